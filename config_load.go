@@ -1,0 +1,230 @@
+// Settings are applied weakest first: default, user config, project config,
+// environment, flag. Pins arrive later, with the session.
+
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+func newConfig() *config {
+	return &config{params: map[string]param{}, from: map[string]source{}}
+}
+
+// loadConfig is for subcommands: it returns the settings, with the flags in
+// args applied, and the other words. own are the subcommand's own flags.
+func loadConfig(p *proc, args []string, own ...setting) (*config, []string, error) {
+	c := newConfig()
+	line, err := splitArgs(append(own, c.settings()...), args, false)
+	if err == nil {
+		err = c.load(p, line.flags)
+	}
+	c.showNotices(p)
+	return c, line.words, err
+}
+
+func (c *config) load(p *proc, flags []flagValue) error {
+	table := c.settings()
+	for _, s := range table {
+		if s.def != "" {
+			s.set(s.def, fromDefault)
+		}
+	}
+	c.project = findProject(p.dir)
+	if err := c.loadFile(p, table, p.configPath("config.json"), fromUser); err != nil {
+		return err
+	}
+	if path := c.projectPath("config.json"); path != p.configPath("config.json") {
+		if err := c.loadFile(p, table, path, fromProject); err != nil {
+			return err
+		}
+	}
+	if err := c.loadEnv(p.env, table); err != nil {
+		return err
+	}
+	for _, f := range flags {
+		if err := f.apply(); err != nil {
+			return err
+		}
+		c.from[f.name] = fromFlag
+	}
+	c.sandbox = c.sandbox || c.sandboxNoNet
+	return nil
+}
+
+func (c *config) projectPath(elem ...string) string {
+	return filepath.Join(c.project, ".solo", filepath.Join(elem...))
+}
+
+// findProject returns the nearest folder with a .solo in it, from dir up to the
+// repository's root; failing that the root, and outside git dir itself.
+func findProject(dir string) string {
+	r := findRepo(dir)
+	for r != nil && dir != r.root && !exists(filepath.Join(dir, ".solo")) {
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}
+
+func (c *config) loadFile(p *proc, table []setting, path string, from source) error {
+	if !exists(path) {
+		return nil
+	}
+	file, err := readJSONFile(path)
+	if err != nil {
+		return err
+	}
+	trusted := from == fromUser || p.trusts(path, file.text)
+	var ignored []string
+	for key, field := range file.root().fields() {
+		name := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "_", "-")
+		i := slices.IndexFunc(table, func(s setting) bool { return s.name == name && s.traits&flagOnly == 0 })
+		switch {
+		case i < 0:
+			c.unknownKey(table, key, name, field)
+		case !trusted && !table[i].safeFromProject(field.raw):
+			ignored = append(ignored, key)
+		default:
+			if err := c.loadField(table[i], field, from); err != nil {
+				return field.errorf("%s: %v", key, err)
+			}
+		}
+	}
+	if ignored != nil {
+		c.notices = append(c.notices, untrustedNotice(path, strings.Join(ignored, ", ")))
+	}
+	return nil
+}
+
+func (s setting) safeFromProject(raw json.RawMessage) bool {
+	return s.traits&harmless != 0 || s.traits&tightens != 0 && (s.repeats() || string(raw) == "true")
+}
+
+func (c *config) unknownKey(table []setting, key, name string, field section) {
+	if strings.HasPrefix(key, "$") { // $schema, $comment
+		return
+	}
+	var keys []string
+	for _, s := range table {
+		keys = append(keys, s.key())
+	}
+	notice := field.errorf("ignoring the unknown key %q", key).Error()
+	if near := nearest(name, keys); near != "" {
+		notice += fmt.Sprintf("; did you mean %q?", near)
+	}
+	c.notices = append(c.notices, notice)
+}
+
+func (c *config) loadField(s setting, field section, from source) error {
+	var texts []string
+	_, isParam := s.value.(paramField)
+	sections, structured := s.value.(*[]section)
+	switch kind := field.raw[0]; {
+	case kind == 'n' && (!isParam || s.repeats()):
+		return nil
+	case kind == '{' && structured:
+		*sections = append(*sections, field)
+	case kind == '{' && isParam && s.repeats():
+		for name, value := range field.fields() {
+			texts = append(texts, name+"="+string(value.raw))
+		}
+	case kind == '[' && s.repeats():
+		if json.Unmarshal(field.raw, &texts) != nil {
+			return fmt.Errorf("the list must hold strings")
+		}
+	case kind == '{' || kind == '[' || structured:
+		return fmt.Errorf("the value must be %s", cmp.Or(s.arg, "true or false"))
+	default:
+		texts = []string{jsonText(field.raw)}
+	}
+	return c.apply(s, from, texts...)
+}
+
+// jsonText gives a JSON string's content, and any other value as it is written.
+func jsonText(raw json.RawMessage) string {
+	text := string(raw)
+	json.Unmarshal(raw, &text) // leaves text alone unless raw is a string
+	return text
+}
+
+func (c *config) loadEnv(env environ, table []setting) error {
+	if text := env.get(callerVariable); text != "" && json.Unmarshal([]byte(text), &c.caller) != nil {
+		return usageError("%s is for solo's own use; unset it", callerVariable)
+	}
+	for _, s := range table {
+		for _, variable := range []string{s.alsoAs, s.variable()} {
+			text := env.get(variable)
+			if variable == "" || text == "" || s.traits&(flagOnly|fileOnly) != 0 {
+				continue
+			}
+			texts := []string{text}
+			if s.repeats() {
+				texts = strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+			}
+			if err := c.apply(s, fromEnv, texts...); err != nil {
+				return usageError("%s: %v", variable, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *config) apply(s setting, from source, texts ...string) error {
+	for _, text := range texts {
+		if err := s.set(text, from); err != nil {
+			return err
+		}
+	}
+	c.from[s.name] = from
+	return nil
+}
+
+// pin gives a setting the value that a slash command chose.
+func (c *config) pin(name, text string) error {
+	s, _ := findFlag(c.settings(), name)
+	return c.apply(s, fromPin, text)
+}
+
+// beatsPin reports whether a value from this source outranks one pinned in an
+// earlier run. A subagent's environment does: it is how its caller speaks.
+func (c *config) beatsPin(from source) bool {
+	return from == fromFlag || from == fromEnv && c.caller.Depth > 0
+}
+
+// sourceOf says where a setting's value came from.
+func (c *config) sourceOf(s setting) source {
+	if f, ok := s.value.(paramField); ok && f.name != "" {
+		return c.params[f.name].from
+	}
+	return c.from[s.name]
+}
+
+func (c *config) showNotices(p *proc) {
+	for _, notice := range c.notices {
+		p.warn("%s", notice)
+	}
+	c.notices = nil
+}
+
+// scratchDir names the scratch folder, which may not exist yet. In a shared
+// temp folder another user could have taken the name, or planted a link there.
+func (c *config) scratchDir(p *proc) string {
+	if c.tmpdir != "" {
+		return p.abs(c.tmpdir)
+	}
+	dir := filepath.Join(p.abs(p.tempDir()), "solo")
+	for _, dir := range []string{dir, fmt.Sprintf("%s-%d", dir, os.Getuid()), dir + "-" + randomID(8)} {
+		c.tmpdir = dir
+		os.Mkdir(dir, 0o700)
+		if info, err := os.Lstat(dir); err != nil || info.IsDir() && ownedByUser(info) {
+			break
+		}
+	}
+	return c.tmpdir
+}

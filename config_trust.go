@@ -1,0 +1,22 @@
+// A checkout is not trusted. What in it could run a program, move requests or
+// loosen a guard counts only while its content is what "solo trust" recorded.
+
+package main
+
+import "fmt"
+
+func (p *proc) trustPath(path string) string { return p.statePath("trust", digest(realPath(path))) }
+
+// trusts reports whether text, as readText gave it, is the trusted content of path.
+func (p *proc) trusts(path string, text []byte) bool {
+	recorded, err := readFile(p.trustPath(path), maxTextFile)
+	return err == nil && string(recorded) == trustRecord(path, text)
+}
+
+func trustRecord(path string, text []byte) string {
+	return digest(string(text)) + " " + realPath(path) + "\n"
+}
+
+func untrustedNotice(path, what string) string {
+	return fmt.Sprintf(`%s is not trusted, so %s in it is ignored; read it, then run "solo trust"`, path, what)
+}

@@ -1,0 +1,3 @@
+package main
+
+func ledgerSubcommands() []subcommand { return nil }

@@ -1,0 +1,171 @@
+// Files are read within a limit, replaced whole or not at all, and locked by
+// the OS, so that a lock never outlives its owner.
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// maxTextFile limits a config file, skill, template or AGENTS.md.
+const maxTextFile = 1 << 20
+
+const bom = "\ufeff"
+
+var (
+	errLocked = errors.New("in use by another process")
+	errNoHome = errors.New("there is no home folder; set SOLO_HOME")
+)
+
+// readFile reads a regular file of at most limit bytes.
+func readFile(path string, limit int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s is over the limit of %s", path, byteSize(limit))
+	}
+	return os.ReadFile(path)
+}
+
+// readText reads a file that a person wrote, without its BOM and with LF line ends.
+func readText(path string) ([]byte, error) {
+	data, err := readFile(path, maxTextFile)
+	if bytes.IndexByte(data, 0) >= 0 {
+		return nil, fmt.Errorf("%s is UTF-16 or binary; save it as UTF-8", path)
+	}
+	return bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(bom)), []byte("\r\n"), []byte("\n")), err
+}
+
+// readAll reads r to its end, unless that is more than limit bytes away.
+func readAll(r io.Reader, limit int64, what string) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if int64(len(data)) > limit {
+		return nil, fmt.Errorf("%s is over the limit of %s", what, byteSize(limit))
+	}
+	return data, err
+}
+
+// writeFile atomically replaces path, making its folder if need be. A symlink
+// there is replaced, not followed.
+func writeFile(path string, perm fs.FileMode, chunks ...[]byte) error {
+	temp := path + "." + randomID(8) + ".tmp"
+	f, err := openFile(path, temp, os.O_WRONLY|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	w := bufio.NewWriterSize(f, 32<<10)
+	for _, chunk := range chunks {
+		w.Write(chunk) // Flush reports a failure
+	}
+	if err = cmp.Or(w.Flush(), f.Sync(), f.Close()); err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		os.Remove(temp)
+	}
+	return err
+}
+
+// openFile creates or opens name in the folder of path, which may be "" for want of a home.
+func openFile(path, name string, flag int, perm fs.FileMode) (*os.File, error) {
+	if path == "" {
+		return nil, errNoHome
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(name, flag|os.O_CREATE, perm)
+}
+
+// tryLock takes the lock that path stands for, or fails with errLocked.
+// Closing the file lets go.
+func tryLock(path string) (*os.File, error) {
+	f, err := openFile(path, path, os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := lockOpenFile(f); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// waitLock is tryLock, tried until ctx ends.
+func waitLock(ctx context.Context, path string) (*os.File, error) {
+	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
+		f, err := tryLock(path)
+		if err != errLocked || sleep(ctx, pause) != nil {
+			return f, err
+		}
+	}
+}
+
+// sleep waits for d, or returns the cause of ctx's end.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// realPath resolves the symlinks in as much of an absolute path as exists.
+func realPath(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(realPath(dir), filepath.Base(path))
+	}
+	return path
+}
+
+// within reports whether path is dir or lies below it.
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// removeOld deletes the entries of dir that have been idle for longer than age.
+func removeOld(dir string, age time.Duration) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > age {
+			os.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+// digest gives any text a short name that is safe in a path.
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:16])
+}
+
+// randomID returns n letters and digits, at most 26.
+func randomID(n int) string { return strings.ToLower(rand.Text()[:n]) }

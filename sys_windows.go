@@ -1,0 +1,60 @@
+package main
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/windows"
+)
+
+const defaultPath = `C:\Windows\System32`
+
+func (p *proc) home() string { return p.env.get("USERPROFILE") }
+
+func (p *proc) folder(kind userFolder) string {
+	dir := p.env.get([...]string{"APPDATA", "LOCALAPPDATA", "LOCALAPPDATA"}[kind])
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, "solo", [...]string{"", "state", "cache"}[kind])
+}
+
+func (p *proc) tempDir() string {
+	return cmp.Or(p.env.get("TMPDIR"), p.env.get("TMP"), p.env.get("TEMP"), os.TempDir())
+}
+
+func sameVariable(a, b string) bool { return strings.EqualFold(a, b) }
+
+func runnable(path string) string {
+	found, _ := exec.LookPath(path) // tries the extensions in PATHEXT
+	return found
+}
+
+// ownedByUser is true because the temp folder is already the user's own.
+func ownedByUser(fs.FileInfo) bool { return true }
+
+func lockOpenFile(f *os.File) error {
+	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
+	err := windows.LockFileEx(windows.Handle(f.Fd()), flags, 0, 1, 0, new(windows.Overlapped))
+	if err == windows.ERROR_LOCK_VIOLATION {
+		return errLocked
+	}
+	return err
+}
+
+func enableEscapes(f *os.File) bool {
+	var mode uint32
+	h := windows.Handle(f.Fd())
+	return windows.GetConsoleMode(h, &mode) == nil &&
+		windows.SetConsoleMode(h, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
+}
+
+func linkAddress() (network, address string) { return "tcp", "127.0.0.1:0" }
+
+func browserCommand(url string) *exec.Cmd {
+	return exec.Command("rundll32", "url.dll,FileProtocolHandler", url)
+}
