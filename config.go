@@ -5,6 +5,7 @@ package main
 
 import (
 	"encoding/json"
+	"sync"
 	"time"
 )
 
@@ -45,10 +46,12 @@ type config struct {
 
 	providers, hooks []section
 
-	from    map[string]source // by setting name; absent means the default
-	project string            // the folder that holds, or would hold, .solo/
-	caller  caller            // set in a subagent
-	notices []string          // what was ignored while loading, for the front end to show
+	from      map[string]source // by setting name; absent means the default
+	project   string            // the folder that holds, or would hold, .solo/
+	saved     savedServer
+	typedKeys *sync.Map // by origin, from /api_key; copies of the config share it
+	caller    caller    // set in a subagent
+	notices   []string  // what was ignored while loading, for the front end to show
 }
 
 // A section is the value of a structured key, which the part that uses it decodes.
@@ -86,7 +89,7 @@ func (c *config) settings() []setting {
 		{name: "endpoint", arg: "URL", value: &c.endpoint, help: "the API's base address (default: the provider's)"},
 		{name: "api", arg: "chat|responses|anthropic|gemini", value: &c.api, help: "the wire dialect (default: the provider's)"},
 		{name: "api-key", arg: "KEY", value: &c.apiKey, help: "the key; ps shows flags to other users, so prefer the variable"},
-		{name: "model", arg: "ID", value: &c.model, alias: "m", traits: harmless, help: "the model (default: the provider's, or the first that the endpoint lists)"},
+		{name: "model", arg: "ID", value: &c.model, alias: "m", traits: harmless, help: "the model (default: kilo-auto/free; for a local preset, the first that it lists)"},
 		{name: "reasoning-effort", arg: "LEVEL", value: paramField{c, "reasoning_effort", false}, def: "high", alsoAs: "SOLO_REASON", traits: harmless, help: "how hard the model thinks; null sends nothing"},
 		{name: "temperature", arg: "N", value: paramField{c, "temperature", true}, def: "0.7", alsoAs: "SOLO_TEMP", traits: harmless, help: "sampling temperature; the default is sent on the chat dialect only"},
 		{name: "max-tokens", arg: "N", value: paramField{c, "max_tokens", true}, traits: harmless, help: "the longest reply, in tokens"},

@@ -7,14 +7,16 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 func newConfig() *config {
-	return &config{params: map[string]param{}, from: map[string]source{}}
+	return &config{params: map[string]param{}, from: map[string]source{}, typedKeys: new(sync.Map)}
 }
 
 // loadConfig is for subcommands: it returns the settings, with the flags in
@@ -45,6 +47,7 @@ func (c *config) load(p *proc, flags []flagValue) error {
 			return err
 		}
 	}
+	c.saved = savedServer{c.provider, c.endpoint}
 	if err := c.loadEnv(p.env, table); err != nil {
 		return err
 	}
@@ -56,6 +59,13 @@ func (c *config) load(p *proc, flags []flagValue) error {
 	}
 	c.sandbox = c.sandbox || c.sandboxNoNet
 	return nil
+}
+
+// clone returns a copy that pins can change.
+func (c *config) clone() *config {
+	copied := *c
+	copied.params, copied.from = maps.Clone(c.params), maps.Clone(c.from)
+	return &copied
 }
 
 func (c *config) projectPath(elem ...string) string {
@@ -183,18 +193,6 @@ func (c *config) apply(s setting, from source, texts ...string) error {
 	}
 	c.from[s.name] = from
 	return nil
-}
-
-// pin gives a setting the value that a slash command chose.
-func (c *config) pin(name, text string) error {
-	s, _ := findFlag(c.settings(), name)
-	return c.apply(s, fromPin, text)
-}
-
-// beatsPin reports whether a value from this source outranks one pinned in an
-// earlier run. A subagent's environment does: it is how its caller speaks.
-func (c *config) beatsPin(from source) bool {
-	return from == fromFlag || from == fromEnv && c.caller.Depth > 0
 }
 
 // sourceOf says where a setting's value came from.

@@ -69,3 +69,5 @@ func browserCommand(url string) *exec.Cmd {
 	}
 	return exec.Command("xdg-open", url)
 }
+
+func sameMode(info fs.FileInfo, perm fs.FileMode) bool { return info.Mode().Perm() == perm }

@@ -58,3 +58,6 @@ func linkAddress() (network, address string) { return "tcp", "127.0.0.1:0" }
 func browserCommand(url string) *exec.Cmd {
 	return exec.Command("rundll32", "url.dll,FileProtocolHandler", url)
 }
+
+// sameMode is true because files here have no such bits.
+func sameMode(fs.FileInfo, fs.FileMode) bool { return true }

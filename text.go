@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -129,4 +130,41 @@ func toJSON(v any) []byte {
 		panic(err) // a defect: v has a type or raw part that is not JSON
 	}
 	return buf.Bytes()[:buf.Len()-1]
+}
+
+// expandVariables replaces each ${NAME} and ${NAME:-default} in s.
+func expandVariables(s string, get func(name string) string) string {
+	var out strings.Builder
+	for {
+		before, rest, opened := strings.Cut(s, "${")
+		inside, after, closed := strings.Cut(rest, "}")
+		if !opened || !closed {
+			return out.String() + s
+		}
+		name, fallback, _ := strings.Cut(inside, ":-")
+		out.WriteString(before + cmp.Or(get(name), fallback))
+		s = after
+	}
+}
+
+// columns aligns rows, two spaces apart.
+func columns(rows [][]string) string {
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	var out strings.Builder
+	for _, row := range rows {
+		var line string
+		for i, cell := range row {
+			line += fmt.Sprintf("%-*s", widths[i]+2, cell)
+		}
+		out.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	return out.String()
 }

@@ -21,7 +21,11 @@ const minSecret = 8
 type secrets []string
 
 func (s secrets) with(keys ...string) secrets {
-	s = slices.DeleteFunc(slices.Concat(s, keys), func(key string) bool { return len(key) < minSecret })
+	s = slices.Concat(s, keys)
+	for i, key := range s {
+		s[i] = strings.TrimSpace(key)
+	}
+	s = slices.DeleteFunc(s, func(key string) bool { return len(key) < minSecret })
 	slices.SortFunc(s, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(s)
 }

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# The test suite, built for Windows and run under Wine.
+. .ci/lib
+have_reference "the Wine tests" || exit 0
+need wine wine64 gcc-mingw-w64-x86-64-win32
+
+wine_run=$SOLO_REFERENCE/platforms/wine-run
+tmp=$(mktemp -d)
+trap 'rm -rf "$tmp"; "$wine_run" --stop' EXIT
+GOOS=windows go build -o "$tmp/solo.exe" .
+SOLO_REFERENCE='' SOLO_TEST_BINARY="Z:$tmp/solo.exe" "$wine_run" --test -count=1 -short -parallel=4 "$@"

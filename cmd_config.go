@@ -1,0 +1,65 @@
+// solo config: each setting's value, and where it came from.
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+)
+
+func runConfig(p *proc, args []string) error {
+	cfg, words, err := loadConfig(p, args)
+	if err == nil {
+		err = wantWords(words, 0, 0)
+	}
+	if err != nil {
+		return err
+	}
+	c, err := newClient(p, pinnedConfig(p, cfg))
+	if err != nil {
+		return err
+	}
+	cfg = c.cfg
+	resolved := map[string]string{"provider": c.name, "endpoint": c.Endpoint, "api": c.API, "model": c.Model, "tmpdir": cfg.scratchDir(p)}
+	var rows [][]string
+	for _, s := range cfg.settings() {
+		value := strings.Join(s.texts(), ", ")
+		if sections, ok := s.value.(*[]section); ok {
+			for _, group := range *sections {
+				for name := range group.fields() {
+					value = strings.TrimPrefix(value+", "+name, ", ")
+				}
+			}
+		}
+		if known, ok := resolved[s.name]; ok {
+			value = known
+		} else if s.name == "api-key" && value != "" {
+			value = showKey(value)
+		}
+		if s.traits&flagOnly == 0 {
+			rows = append(rows, []string{s.key(), cmp.Or(oneLine(c.keys.known().mask(value), 70), "-"), cfg.sourceOf(s).String()})
+		}
+	}
+	_, err = io.WriteString(p.stdout, plain(fmt.Sprintf("%s\nuser config: %s\nproject config: %s\n",
+		columns(rows), cmp.Or(p.configPath("config.json"), "none, as there is no home"), cfg.projectPath("config.json"))))
+	return err
+}
+
+// pinnedConfig returns cfg with the pins of the session that a task would resume.
+func pinnedConfig(p *proc, cfg *config) *config {
+	store := newSessionStore(p, cfg)
+	path, err := store.find(p, cmp.Or(cfg.session, "live"))
+	if err != nil || cfg.noSession || cfg.caller.Depth > 0 {
+		return cfg
+	}
+	cfg = cfg.clone()
+	cfg.pinSettings(store.pins(path))
+	if t, err := readTranscript(path); err == nil {
+		if target, _ := cfg.target(); cmp.Or(t.header.Solo.Origin, target.origin()) == target.origin() {
+			cfg.pinParams(t.header.Solo.Pinned, t.header.params)
+		}
+	}
+	return cfg
+}

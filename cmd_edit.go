@@ -1,0 +1,4 @@
+package main
+
+// editSubcommands returns edit, patch, undo, redo, diff and trust.
+func editSubcommands() []subcommand { return nil }

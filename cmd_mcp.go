@@ -1,0 +1,3 @@
+package main
+
+func mcpSubcommands() []subcommand { return nil }

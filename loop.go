@@ -1,0 +1,163 @@
+// One turn: ask, record, run, record, repeat. The loop knows no terminal and no
+// dialect. Each message is saved before anything acts on it, so a crash at any
+// point leaves a session that resumes, and no command runs twice.
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// A task is the state of one turn.
+type task struct {
+	id      string
+	checks  int  // runs of --check
+	strays  int  // replies in a row whose call was only text
+	stopped bool // a command of this round was, so the rest do not start
+	repeats repeats
+	images  []string // shown by the commands of this round
+
+	mu    sync.Mutex // guards images and the rest, which the link also changes
+	spent usage
+	tools int
+	halt  error // ends the turn at the next boundary
+}
+
+// turn runs one task until the model answers without asking for a command.
+func (a *agent) turn(ctx context.Context, request *message) (answer string, err error) {
+	ctx, end, err := a.begin(ctx, request)
+	defer end()
+	for err == nil {
+		var reply *message
+		if reply, err = a.ask(ctx); err != nil {
+			break
+		}
+		for _, call := range reply.Calls {
+			a.sess.add(a.run(ctx, reply, call))
+		}
+		if a.deliver() || len(reply.Calls) > 0 {
+			continue
+		}
+		var objection string
+		if objection, err = a.review(ctx, reply); objection == "" {
+			return reply.Content, err
+		}
+		a.sess.add(noteMessage(kindNote, objection))
+	}
+	return "", err
+}
+
+// begin records the request. Whatever it returns, end must be called.
+func (a *agent) begin(ctx context.Context, request *message) (_ context.Context, end func(), err error) {
+	t := &task{id: randomID(10)}
+	a.task.Store(t)
+	ctx, dismiss := a.family.obey(ctx)
+	ctx, release := a.limitTime(ctx)
+	end = func() {
+		if ctx.Err() != nil {
+			a.family.stopAll()
+		}
+		release()
+		dismiss()
+		a.endUndo()
+		a.sess.sync()
+		a.emit(event{Type: evTurnEnd, Usage: new(t.usage()), Total: new(a.totalSpent())})
+	}
+	if err := a.chooseModel(ctx); err != nil {
+		return ctx, end, err
+	}
+	a.emit(event{Type: evTurnStart, Model: a.client.Model})
+	a.setSystemPrompt()
+	a.beginUndo(t.id)
+	request.Content, request.Solo.Task = a.mask(request.Content), t.id
+	before, after := a.turnContext(ctx, request)
+	for _, m := range append(append(before, request), after...) {
+		a.sess.add(m)
+	}
+	return ctx, end, nil
+}
+
+// ask gets the model's next reply and records it, making room first if need be.
+func (a *agent) ask(ctx context.Context) (*message, error) {
+	for {
+		if err := a.mayAsk(ctx); err != nil {
+			return nil, err
+		}
+		if err := a.makeRoom(ctx); err != nil {
+			return nil, err
+		}
+		a.emit(event{Type: evRequest})
+		reply, err := a.client.ask(ctx, a.sess.messages, true, a.emit)
+		if a.overflowed(ctx, reply, err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		a.record(ctx, reply)
+		return reply, nil
+	}
+}
+
+func (a *agent) record(ctx context.Context, reply *message) {
+	a.task.Load().stopped = false
+	sent := sizeOf(a.sess.messages)
+	used := a.account(ctx, reply.Solo.Usage)
+	if reply.Content = a.mask(reply.Content); reply.isEmpty() {
+		a.sess.header.Solo.Spent = a.sess.header.Solo.Spent.plus(used)
+	} else {
+		a.sess.add(reply)
+	}
+	a.measure(sent, used)
+	a.emit(event{Type: evUsage, Usage: &used, Total: new(a.totalSpent()), Context: new(a.contextUse())})
+}
+
+// deliver adds what has been waiting for a gap between commands: images, and
+// what the user has typed meanwhile. It reports whether the user spoke.
+func (a *agent) deliver() (spoke bool) {
+	t := a.task.Load()
+	t.mu.Lock()
+	images, halted := t.images, t.halt != nil
+	t.images = nil
+	t.mu.Unlock()
+	if images != nil {
+		m := noteMessage(kindNote, "[The images that your command showed:]")
+		m.Solo.Images = images
+		a.sess.add(m)
+	}
+	if a.steer == nil || halted {
+		return false
+	}
+	for _, m := range a.steer() {
+		m.Content, spoke = a.mask(m.Content), true
+		a.sess.add(m)
+		a.emit(event{Type: evUser, Text: m.Content})
+	}
+	return spoke
+}
+
+const maxStrays = 3
+
+// review decides whether a reply without calls ends the turn. If it does not,
+// the objection goes to the model.
+func (a *agent) review(ctx context.Context, reply *message) (objection string, err error) {
+	t := a.task.Load()
+	switch {
+	case reply.cut:
+		return "", withHint(errors.New("the reply was cut off at the model's output limit"), `raise --max-tokens, or say "go on"`)
+	case strayCall(reply.Content):
+		if t.strays++; t.strays > maxStrays {
+			return "", withHint(fmt.Errorf("%s keeps writing its calls as text", a.client.Model), "try --tool-mode text, or turn on the server's tool-call parser")
+		}
+		return "[Nothing ran: your call came as plain text. Make it as your instructions say, or answer without one.]", nil
+	case reply.isEmpty():
+		a.emit.notice("the model's reply was empty")
+	}
+	if objection, err = a.runCheck(ctx); objection != "" || err != nil {
+		return objection, err
+	}
+	return a.afterTurn(ctx, reply.Content), context.Cause(ctx)
+}

@@ -1,0 +1,223 @@
+// Compaction puts a summary in place of the older part of a conversation. The
+// system prompt, the user's own words and the latest exchanges stay. Each try
+// aims lower than the last and there are few, so it cannot loop.
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	maxCompactions = 3   // in a row
+	minRoom        = 600 // bytes beyond the system prompt, below which no work fits
+	maxKept        = 80_000
+)
+
+const summaryPrompt = "You summarise a coding agent's work so that it can go on without the transcript. " +
+	"State the goal, the user's rules, what was done and learned (exact paths, names, errors), and what remains. Write only the summary."
+
+// compactAt leaves room for a reply.
+func compactAt(contextSize int) int { return contextSize - min(contextSize/5, 40_000) }
+
+// makeRoom compacts if the next request may not fit.
+func (a *agent) makeRoom(ctx context.Context) error {
+	use, m := a.contextUse(), &a.meter
+	if !m.overflow && (use.Size == 0 || use.Used < compactAt(use.Size) || len(a.sess.messages) <= 2) {
+		return nil
+	}
+	if m.compactions++; m.compactions > maxCompactions {
+		*m = meter{}
+		return withHint(fmt.Errorf("the conversation is still too long for the model after %d compactions", maxCompactions),
+			"use a model with a larger context, shorten the system prompt, or start again with --new")
+	}
+	return a.compact(ctx, "")
+}
+
+// overflowed reports that a request did not fit, and learns the size from that.
+func (a *agent) overflowed(ctx context.Context, reply *message, err error) bool {
+	m, sent := &a.meter, sizeOf(a.sess.messages)
+	if e, ok := errors.AsType[*apiError](err); ok && e.overflow() {
+		a.emit.notice("the conversation does not fit the model's context: %s", e.message)
+		m.limit = cmp.Or(e.contextSize(), m.estimate(sent)*3/4+1)
+		m.note(sent, max(m.estimate(sent), e.contextSize())) // it was at least this long
+		m.overflow = true
+	} else if err == nil && reply.cut { // a local server stops in mid-reply when its context is full
+		u := reply.Solo.Usage
+		a.catalog.await(ctx, pricePatience)
+		if size := a.contextSize(); size > 0 && u.Input+u.Output >= size-size/50 && u.Input > size/2 {
+			a.sess.header.Solo.Spent = a.sess.header.Solo.Spent.plus(a.account(ctx, u))
+			a.emit(event{Type: evRetry, Text: "the model's context filled up in mid-reply", Attempt: m.compactions + 1})
+			m.note(sent, u.Input)
+			m.overflow = true
+		}
+	}
+	return m.overflow
+}
+
+// compact does it now. If it fails, the conversation is as it was.
+func (a *agent) compact(ctx context.Context, focus string) error {
+	m, messages := &a.meter, a.sess.messages
+	m.overflow = false
+	if len(messages) < 2 {
+		return errors.New("there is nothing to compact")
+	}
+	system, rest := messages[0], messages[1:]
+	room := max(sizeOf(rest), 4*minRoom)
+	if size := a.contextSize(); size > 0 {
+		fits := int(float64(compactAt(size))*m.bytesPerToken()) - system.size() - toolsSize
+		if fits < minRoom {
+			return withHint(fmt.Errorf("the system prompt alone nearly fills the model's context of %d tokens", size),
+				"raise the server's context size, or shorten AGENTS.md or --sysprompt")
+		}
+		room = min(room, fits)
+	}
+	// Three equal shares, and two more left free for the work to come.
+	share := min(room/5>>max(m.compactions-1, 0), maxKept)
+	older, recent := splitRecent(rest, share)
+	said := usersWords(older, share+share/2)
+	summary, err := a.summarise(ctx, older, focus, share)
+	if err != nil {
+		return err
+	}
+	archive, err := a.sess.archive()
+	if err != nil {
+		a.emit.notice("%v", err)
+	}
+	intro := "[Earlier work was summarised to save room."
+	if archive != "" {
+		intro += " To find any detail, grep " + filepath.ToSlash(archive)
+	}
+	before := a.contextUse().Used
+	a.sess.replace(slices.Concat([]*message{system}, said, []*message{noteMessage(kindSummary, intro+"]\n"+summary)}, recent))
+	m.tokens = 0
+	a.emit(event{Type: evCompaction, Path: archive, Context: new(a.contextUse()),
+		Text: fmt.Sprintf("compacted the conversation from about %d tokens to %d", before, a.contextUse().Used)})
+	return nil
+}
+
+// splitRecent keeps the latest whole exchanges that fit in share bytes. The last
+// is always kept, since the model has yet to act on it, and is cut to fit.
+func splitRecent(messages []*message, share int) (older, recent []*message) {
+	at, size := len(messages), 0
+	for i, m := range slices.Backward(messages) {
+		if size += m.size(); size > share && at < len(messages) {
+			break
+		}
+		if m.Role != roleTool {
+			at = i
+		}
+	}
+	recent = unsignedAll(messages[at:])
+	if sizeOf(recent) <= share {
+		return messages[:at], recent
+	}
+	each := max(2*share/len(recent), 100)
+	for _, m := range recent {
+		m.Content = clip(m.Content, each)
+		if m.size() > 2*each {
+			m.Solo.Images = nil
+		}
+		for i, call := range m.Calls {
+			if len(call.Function.Arguments) > each {
+				m.Calls[i].Function.Arguments = string(toJSON(bashArguments{Command: clip(call.command(), each)}))
+			}
+		}
+	}
+	return messages[:at], recent
+}
+
+// usersWords returns the user's own messages, and the latest instructions, word
+// for word as far as they fit. Short ones go first: rules are short, and pasted
+// logs are not. The current task always stays, cut if it must be.
+func usersWords(messages []*message, share int) []*message {
+	var said []*message
+	var instructions, task *message
+	for _, m := range slices.Backward(messages) {
+		if m.Solo.Kind == kindInstructions && instructions == nil {
+			instructions = m
+		}
+		if m.byUser() || m == instructions {
+			bare := m.unsigned()
+			bare.Solo.Images, said = nil, append(said, bare)
+			if task == nil && m.Solo.Task != "" {
+				task = bare
+			}
+		}
+	}
+	if task != nil {
+		task.Content = clip(task.Content, share*2/3)
+		share -= task.size()
+	}
+	keep := map[*message]bool{task: true}
+	for _, m := range slices.SortedStableFunc(slices.Values(said), func(a, b *message) int { return a.size() - b.size() }) {
+		if m != task && (m.size() <= share || m.Solo.Kind == kindInstructions) {
+			keep[m], share = true, share-m.size()
+		}
+	}
+	slices.Reverse(said)
+	return slices.DeleteFunc(said, func(m *message) bool { return !keep[m] })
+}
+
+// summarise asks for a summary of at most share bytes. If the request itself
+// overflows, it shrinks the transcript and asks again.
+func (a *agent) summarise(ctx context.Context, older []*message, focus string, share int) (string, error) {
+	if !slices.ContainsFunc(older, func(m *message) bool { return m.Role != roleUser || m.size() > share }) &&
+		!slices.ContainsFunc(older, func(m *message) bool { return m.Solo.Kind == kindSummary }) {
+		return "", nil
+	}
+	ask := fmt.Sprintf("\nSummarise the transcript above in at most %d words. %s", min(max(share/8, 20), 1500), focus)
+	budget := sizeOf(older)
+	if size := a.contextSize(); size > 0 {
+		budget = min(budget, int(float64(size)*a.meter.bytesPerToken())*2/3-len(summaryPrompt)-len(ask))
+	}
+	for ; ; budget /= 2 {
+		a.emit(event{Type: evRequest})
+		request := []*message{{Role: roleSystem, Content: summaryPrompt}, userMessage(transcriptText(older, budget) + ask)}
+		reply, err := a.client.ask(ctx, request, false, func(e event) {
+			if e.Type != evText && e.Type != evReasoning {
+				a.emit(e)
+			}
+		})
+		if e, ok := errors.AsType[*apiError](err); ok && e.overflow() && budget > minRoom {
+			continue
+		}
+		if err != nil {
+			return "", err
+		}
+		a.sess.header.Solo.Spent = a.sess.header.Solo.Spent.plus(a.account(ctx, reply.Solo.Usage))
+		if reply.Content == "" { // it only thought; the transcript's own ends beat nothing
+			return transcriptText(older, share), nil
+		}
+		return clip(a.mask(reply.Content), max(share, minRoom/2)), nil
+	}
+}
+
+// transcriptText writes messages out in about budget bytes. The longest give way
+// first, and an earlier summary last.
+func transcriptText(messages []*message, budget int) string {
+	for each := max(budget, 200); ; each /= 2 {
+		var text strings.Builder
+		for _, m := range messages {
+			most := each
+			if m.Solo.Kind == kindSummary {
+				most = max(each, budget/3)
+			}
+			if m.Content != "" {
+				fmt.Fprintf(&text, "[%s] %s\n", m.Role, clip(m.Content, most))
+			}
+			for _, call := range m.Calls {
+				fmt.Fprintf(&text, "$ %s\n", clip(call.command(), most))
+			}
+		}
+		if text.Len() <= budget || each < 200 {
+			return clip(text.String(), budget)
+		}
+	}
+}

@@ -1,0 +1,162 @@
+// Joining the settings to a session. What a slash command chose is pinned, and
+// comes back with the session unless a flag says otherwise.
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+)
+
+// open makes the session that choice asks for the agent's own.
+func (a *agent) open(choice *config, inherited []*message) error {
+	sess, err := openSession(a.p, choice, inherited, a.emit)
+	if err != nil {
+		return err
+	}
+	if err := a.adopt(sess); err != nil {
+		sess.close()
+		return err
+	}
+	return nil
+}
+
+func (a *agent) adopt(sess *session) error {
+	cfg := a.given.clone()
+	cfg.pinSettings(sess.pins)
+	target, err := cfg.target()
+	if err != nil {
+		return err
+	}
+	switch was := sess.header.Solo.Origin; {
+	case was == "" || was == target.origin():
+	case cfg.usesDefault() && len(sess.messages) > 1:
+		if err := sess.restart(); err != nil {
+			return err
+		}
+		a.emit.notice("the conversation here was with %s; it is archived, not sent to the default endpoint (see solo sessions)", was)
+	case len(sess.header.Solo.Pinned) > 0:
+		a.emit.notice("the endpoint has changed from %s, so the session's pinned parameters are dropped", was)
+		sess.header.Solo.Pinned = nil
+	}
+	cfg.pinParams(sess.header.Solo.Pinned, sess.header.params)
+	imported, model := sess.header.Solo.Format == 0, jsonText(sess.header.params["model"])
+	if err := a.configure(cfg, sess); err != nil {
+		return err
+	}
+	for _, m := range sess.messages {
+		if imported && m.Role == roleAssistant && model == a.client.Model && a.client.API == "chat" {
+			m.Solo.By = a.client.maker() // Solo-C does not say whose reasoning it holds
+		}
+	}
+	a.meter.resume(sess.messages, a.client.maker())
+	return nil
+}
+
+// configure puts cfg and sess in force. If it fails, nothing has changed.
+func (a *agent) configure(cfg *config, sess *session) error {
+	c, err := newClient(a.p, cfg)
+	if err != nil {
+		return err
+	}
+	if old := a.client; old != nil {
+		c.keys.conceal(old.keys.known()...)
+		if old.maker() != c.maker() {
+			a.meter = meter{}
+		}
+	}
+	if a.sess != nil && a.sess != sess {
+		a.sess.close()
+	}
+	a.cfg, a.sess, a.client, a.env, a.catalog = cfg, sess, c, nil, newDiscovery(c)
+	a.shared.Store(&sharedParts{c, sess})
+
+	// A pin that a flag overrides for this run stays in the file for the next.
+	model, params := c.Model, c.parameters()
+	for _, name := range sess.header.Solo.Pinned {
+		if value := sess.header.params[name]; name == "model" && cfg.from[name] != fromPin {
+			model = jsonText(value)
+		} else if name != "model" && cfg.params[name].from != fromPin {
+			params[name] = param{value: value}
+		}
+	}
+	maps.DeleteFunc(params, func(_ string, p param) bool { return !p.isSet() })
+	sess.describe(c.origin(), model, params)
+	return nil
+}
+
+// repin applies a slash command's change to the settings, and saves it.
+func (a *agent) repin(change func(*config) error) error {
+	cfg, header, pins := a.cfg.clone(), a.sess.header, maps.Clone(a.sess.pins)
+	header.Solo.Pinned = slices.Clone(header.Solo.Pinned)
+	err := change(cfg)
+	if err == nil {
+		err = a.configure(cfg, a.sess)
+	}
+	if err != nil {
+		a.sess.header, a.sess.pins = header, pins
+		return err
+	}
+	a.sess.save()
+	return nil
+}
+
+func (a *agent) pinParam(name string, value json.RawMessage) error {
+	return a.repin(func(cfg *config) error {
+		a.sess.pinParam(name)
+		cfg.params[name] = param{value, fromPin}
+		return nil
+	})
+}
+
+func (a *agent) pinTimeout(text string) error {
+	return a.repin(func(cfg *config) error {
+		a.sess.pins["timeout"] = text
+		return cfg.pin("timeout", text)
+	})
+}
+
+// pinServer moves the conversation to a provider or an endpoint if one is
+// given, and to a model if one is given. Pinned parameters do not move.
+func (a *agent) pinServer(provider, endpoint, model string) error {
+	return a.repin(func(cfg *config) error {
+		if provider != "" || endpoint != "" {
+			for name, value := range map[string]string{"provider": provider, "endpoint": endpoint} {
+				a.sess.pins[name] = value
+				cfg.pin(name, value)
+			}
+			target, err := cfg.target()
+			if err != nil {
+				return err
+			}
+			if target.origin() != a.client.origin() && a.sess.header.Solo.Pinned != nil {
+				a.emit.notice("the endpoint has changed, so the session's pinned parameters are dropped")
+				a.sess.header.Solo.Pinned, cfg.params = nil, maps.Clone(a.given.params)
+				cfg.model, cfg.from["model"] = a.given.model, a.given.from["model"]
+			}
+			if provider != "" && provider != a.client.name {
+				cfg.api = ""
+			}
+		}
+		if model == "" {
+			return nil
+		}
+		a.sess.pinParam("model")
+		return cfg.pin("model", model)
+	})
+}
+
+// chooseModel settles the model where only the server can name it.
+func (a *agent) chooseModel(ctx context.Context) error {
+	if a.client.Model != "" {
+		return nil
+	}
+	model, err := a.client.onlyModel(ctx)
+	if err != nil {
+		return err
+	}
+	a.cfg.model, a.cfg.from["model"] = model, fromEnv
+	return a.configure(a.cfg, a.sess)
+}

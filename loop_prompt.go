@@ -1,0 +1,79 @@
+// The system prompt. Every byte of it is paid for in every request, and it is
+// fixed when the conversation starts so that providers can cache it.
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+const promptCore = `Work until the task is done, then answer briefly. Look before you change anything, and check afterwards. Do nothing destructive that was not asked for.
+Each command runs in a fresh shell with no terminal or input: cd and variables do not last. Keep output short. Put scratch files in %s. Leave ` + sessionName + ` alone, and out of searches and commits.
+Exit 124 means timed out: pass a larger timeout for a long job and wait for it once, never poll. Start servers in the background, logging to a file.
+`
+
+const promptPOSIX = `Write a new file with a quoted heredoc: cat >FILE <<'SOLO_EOF'
+Change one with solo edit FILE <<'SOLO_EOF' and one or more blocks, each of these lines:
+<<<<<<< SEARCH, the exact old lines (enough to be unique), =======, the new lines, >>>>>>> REPLACE
+`
+
+const promptOtherShell = `Change a file by giving solo edit FILE, on stdin, one or more blocks, each of these lines:
+<<<<<<< SEARCH, the exact old lines (enough to be unique; none to create the file), =======, the new lines, >>>>>>> REPLACE
+`
+
+const promptSubagents = `solo 'TASK' runs a subagent with a fresh context (--fork: a copy of yours) and prints only its answer.
+Use it for large, separate jobs; run several at once with & and wait.
+`
+
+func (a *agent) systemPrompt() string {
+	if a.cfg.sysprompt != "" {
+		return strings.TrimSpace(a.cfg.sysprompt + "\n\n" + a.cfg.appendSysprompt)
+	}
+	sh := a.runner.shell
+	role, scratch, files := "a coding agent in a terminal", "$SOLO_TMPDIR", promptPOSIX
+	if a.cfg.caller.Depth > 0 {
+		role = "a subagent of another coding agent, which sees only your final answer"
+	}
+	if !sh.isPOSIX() {
+		scratch, files = cmp.Or(map[shellKind]string{cmdShell: "%SOLO_TMPDIR%", powerShell: "$env:SOLO_TMPDIR"}[sh.kind], scratch), promptOtherShell
+	}
+	prompt := fmt.Sprintf("You are solo, %s. OS: %s. Shell: %s. Directory: %s\n", role, runtime.GOOS, shellName(cmp.Or(sh.path, "none")), filepath.ToSlash(a.p.dir)) +
+		fmt.Sprintf(promptCore, scratch) + files + "solo view FILE shows you an image.\n"
+	if a.cfg.caller.Depth < maxDepth && !a.cfg.sandboxNoNet {
+		prompt += promptSubagents
+	}
+	return strings.TrimSpace(prompt + a.extensionPrompt() + "\n" + a.cfg.appendSysprompt)
+}
+
+// setSystemPrompt starts a conversation that has none. In one that has, only an
+// explicit prompt that differs replaces it; what was signed under the old is void.
+func (a *agent) setSystemPrompt() {
+	rest := a.sess.messages
+	var old string
+	if len(rest) > 0 && rest[0].Role == roleSystem {
+		if old, rest = rest[0].Content, rest[1:]; a.cfg.sysprompt == "" {
+			return
+		}
+	}
+	system := &message{Role: roleSystem, Content: validText(a.mask(a.systemPrompt()))}
+	switch {
+	case len(a.sess.messages) == 0:
+		a.sess.begin(system)
+	case system.Content != old:
+		a.sess.rewrite(slices.Concat([]*message{system}, unsignedAll(rest)))
+		a.meter = meter{}
+	}
+}
+
+func unsignedAll(messages []*message) []*message {
+	bare := make([]*message, len(messages))
+	for i, m := range messages {
+		bare[i] = m.unsigned()
+	}
+	return bare
+}

@@ -1,0 +1,3 @@
+package main
+
+func (r *repl) undoSlashes() []slash { return nil }

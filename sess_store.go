@@ -1,0 +1,146 @@
+// Sessions that are not a directory's live one are kept in the state folder,
+// as sessions/DIRECTORY-DIGEST/ID.json. So are locks and pins, which must be
+// out of a checkout's reach. Subagents keep theirs in the scratch folder.
+
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// An id begins with its kind.
+const (
+	archiveKind = "archive"
+	forkKind    = "fork"
+	agentKind   = "agent"
+	damagedKind = "damaged"
+)
+
+// A sessionStore holds the sessions of one working directory.
+type sessionStore struct {
+	root  string   // where this process writes
+	roots []string // everywhere that sessions may be
+	dir   string
+}
+
+func newSessionStore(p *proc, cfg *config) sessionStore {
+	scratch := cfg.scratchDir(p)
+	s := sessionStore{cmp.Or(p.statePath(), scratch), slices.Compact([]string{cmp.Or(p.statePath(), scratch), scratch}), p.dir}
+	if cfg.caller.Depth > 0 {
+		s.root, s.dir = scratch, cfg.caller.Dir
+	}
+	return s
+}
+
+func (s sessionStore) folder(root string) string {
+	return filepath.Join(root, "sessions", digest(realPath(s.dir)))
+}
+
+func (s sessionStore) newPath(kind string) string {
+	return filepath.Join(s.folder(s.root), kind+"-"+randomID(8)+".json")
+}
+
+// sidePath names a file that belongs to the session at path. The last part of
+// path is not resolved, as a symlink there is not followed.
+func (s sessionStore) sidePath(folder, path string) string {
+	return filepath.Join(s.root, folder, digest(realPath(filepath.Dir(path)), filepath.Base(path)))
+}
+
+func (s sessionStore) lock(path string) (*os.File, error) { return tryLock(s.sidePath("locks", path)) }
+
+// pins returns the settings, by name, that slash commands chose for a session.
+func (s sessionStore) pins(path string) map[string]string {
+	var pins map[string]string
+	data, _ := readFile(s.sidePath("pins", path), maxTextFile)
+	if json.Unmarshal(data, &pins) != nil || pins == nil {
+		return map[string]string{}
+	}
+	return pins
+}
+
+func (s sessionStore) savePins(path string, pins map[string]string) {
+	if len(pins) == 0 {
+		os.Remove(s.sidePath("pins", path))
+	} else {
+		writeFile(s.sidePath("pins", path), 0o600, toJSON(pins))
+	}
+}
+
+// A storedSession is a session file that has not been read.
+type storedSession struct {
+	id, path string
+	changed  time.Time
+}
+
+// list returns the directory's sessions, the live one included, newest first.
+func (s sessionStore) list() (found []storedSession) {
+	add := func(id, path string) {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			found = append(found, storedSession{id, path, info.ModTime()})
+		}
+	}
+	add("live", filepath.Join(s.dir, sessionName))
+	for _, root := range s.roots {
+		entries, _ := os.ReadDir(s.folder(root))
+		for _, entry := range entries {
+			if id, ok := strings.CutSuffix(entry.Name(), ".json"); ok {
+				add(id, filepath.Join(s.folder(root), entry.Name()))
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b storedSession) int { return b.changed.Compare(a.changed) })
+	return found
+}
+
+// find returns the path that a user means by a file name or an id.
+func (s sessionStore) find(p *proc, name string) (string, error) {
+	switch {
+	case name == "live":
+		return filepath.Join(s.dir, sessionName), nil
+	case filepath.Base(name) == sessionName:
+		return p.abs(name), nil
+	case filepath.Base(name) != name || filepath.Ext(name) != "" || exists(p.abs(name)):
+		return realPath(p.abs(name)), nil
+	}
+	for _, root := range s.roots {
+		folders, _ := os.ReadDir(filepath.Join(root, "sessions"))
+		for _, folder := range folders {
+			if path := filepath.Join(root, "sessions", folder.Name(), name+".json"); exists(path) {
+				return path, nil
+			}
+		}
+	}
+	return "", withHint(fmt.Errorf("there is no session %q", name), `"solo sessions" lists them; to start one in a file, write %s.json`, name)
+}
+
+// sweep removes stored sessions that are idle and not in use, and what belongs to them.
+func (s sessionStore) sweep(idle time.Duration) {
+	for _, root := range s.roots {
+		folders, _ := os.ReadDir(filepath.Join(root, "sessions"))
+		for _, folder := range folders {
+			dir := filepath.Join(root, "sessions", folder.Name())
+			entries, _ := os.ReadDir(dir)
+			for _, entry := range entries {
+				if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > idle {
+					sessionStore{root: root}.remove(filepath.Join(dir, entry.Name()))
+				}
+			}
+		}
+	}
+}
+
+func (s sessionStore) remove(path string) {
+	if lock, err := s.lock(path); err == nil {
+		os.Remove(path)
+		s.savePins(path, nil)
+		lock.Close()
+		os.Remove(lock.Name())
+	}
+}
