@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -42,9 +43,9 @@ func (c *config) export(p *proc, from caller) environ {
 					texts[i] = strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(text)
 				}
 			}
-			drop = append(drop, s.alsoAs)
-			if len(texts) > 0 {
-				pairs = append(pairs, s.variable()+"="+strings.Join(texts, "\n"))
+			// Of two spellings the weaker is used, so that a command can set either.
+			if drop = append(drop, s.variable(), s.alsoAs); len(texts) > 0 {
+				pairs = append(pairs, cmp.Or(s.alsoAs, s.variable())+"="+strings.Join(texts, "\n"))
 			}
 		}
 	}

@@ -40,6 +40,8 @@ func (a *agent) adopt(sess *session) error {
 	case len(sess.header.Solo.Pinned) > 0:
 		a.emit.notice("the endpoint has changed from %s, so the session's pinned parameters are dropped", was)
 		sess.header.Solo.Pinned = nil
+	case len(sess.messages) > 1:
+		a.emit.notice("the endpoint has changed from %s; the conversation goes on with the new one", was)
 	}
 	cfg.pinParams(sess.header.Solo.Pinned, sess.header.params)
 	imported, model := sess.header.Solo.Format == 0, jsonText(sess.header.params["model"])

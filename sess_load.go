@@ -16,10 +16,11 @@ import (
 
 // A transcript is what a session file holds.
 type transcript struct {
-	header   sessionHeader
-	messages []*message
-	damage   error // why the file could not be read to its end
-	tidy     bool  // it is exactly as solo would write it, so it can be appended to
+	header    sessionHeader
+	messages  []*message
+	damage    error // why the file could not be read to its end
+	isSession bool  // it is blank or has messages, so it is no other program's file
+	tidy      bool  // it is exactly as solo would write it, so it can be appended to
 }
 
 func readTranscript(path string) (*transcript, error) {
@@ -37,7 +38,7 @@ func readTranscript(path string) (*transcript, error) {
 func parseTranscript(data []byte) *transcript {
 	t := &transcript{header: sessionHeader{params: map[string]json.RawMessage{}}}
 	text := bytes.TrimPrefix(data, []byte(bom))
-	if len(bytes.TrimSpace(text)) == 0 {
+	if t.isSession = len(bytes.TrimSpace(text)) == 0; t.isSession {
 		return t
 	}
 	if t.damage = t.decode(text); bytes.IndexByte(text[:min(len(text), 4)], 0) >= 0 {
@@ -68,7 +69,7 @@ func (t *transcript) decode(data []byte) error {
 		var value json.RawMessage
 		switch key, _ := token.(string); key {
 		case "messages":
-			err = t.decodeMessages(dec, data)
+			t.isSession, err = true, t.decodeMessages(dec, data)
 		case "solo":
 			err = dec.Decode(&t.header.Solo)
 		default:
@@ -163,7 +164,8 @@ func (s *session) repair(messages []*message, unanswered string) (changed bool) 
 			m.Calls[j] = call
 			result := resultMessage(call, unanswered)
 			if k := slices.IndexFunc(results, func(r *message) bool { return r.CallID == old.ID }); k >= 0 {
-				result, results = results[k], slices.Delete(results, k, k+1)
+				result = results[k]
+				results = slices.Delete(results, k, k+1)
 				result.CallID, result.Calls = call.ID, nil
 			}
 			s.messages = append(s.messages, result)

@@ -87,16 +87,19 @@ func (s *session) choose(p *proc, cfg *config) (string, error) {
 // writing it, so a torn end is no damage.
 func (s *session) load(unanswered string, borrowed bool) error {
 	info, err := os.Lstat(s.path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return nil
 	}
-	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+	if info.Mode()&fs.ModeSymlink != 0 {
 		s.notify.notice("%s is a symlink, which is not followed; starting a new conversation", s.path)
 		return nil
 	}
 	t, err := readTranscript(s.path)
 	if err != nil {
 		return err
+	}
+	if !t.isSession && t.header.Solo.Format == 0 && filepath.Base(s.path) != sessionName {
+		return withHint(errors.New(s.path+" is not a session file"), "give --session another name")
 	}
 	s.header = t.header
 	changed := s.repair(t.messages, unanswered)
@@ -106,9 +109,6 @@ func (s *session) load(unanswered string, borrowed bool) error {
 	}
 	if t.damage == nil || borrowed {
 		return nil
-	}
-	if len(t.messages) == 0 && t.header.Solo.Format == 0 && filepath.Base(s.path) != sessionName {
-		return withHint(errors.New(s.path+" is not a session file: "+t.damage.Error()), "give --session another name")
 	}
 	aside := s.store.newPath(damagedKind)
 	data, _ := readFile(s.path, maxSessionFile)

@@ -14,9 +14,10 @@ import (
 // line feed, from text that may arrive in pieces. A lone carriage return, as
 // progress bars use, becomes a line feed.
 type stripper struct {
-	state   stripState
-	partial string // the start of a character whose end has not come
-	midLine bool
+	state    stripState
+	partial  string // the start of a character whose end has not come
+	midLine  bool
+	returned bool // a CR has come since the last text
 }
 
 type stripState int
@@ -26,7 +27,6 @@ const (
 	inEscape              // after ESC
 	inSequence            // after ESC [, until a final byte
 	inString              // after ESC ] and its kin, until BEL, ESC or the line's end
-	inReturn              // after CR
 )
 
 func (s *stripper) strip(text string) string {
@@ -41,11 +41,11 @@ func (s *stripper) strip(text string) string {
 		if !s.shows(r) {
 			continue
 		}
-		if s.state == inReturn && r != '\n' && s.midLine {
+		if s.returned && r != '\n' && s.midLine {
 			out.WriteByte('\n')
 		}
 		out.WriteRune(r)
-		s.state, s.midLine = inText, r != '\n'
+		s.state, s.midLine, s.returned = inText, r != '\n', false
 	}
 	return out.String()
 }
@@ -63,9 +63,9 @@ func (s *stripper) shows(r rune) bool {
 		s.state = inString
 	case s.state == inEscape && r >= '0', s.state == inSequence && r >= '@', s.state == inString && r == '\a':
 		s.state = inText
-	case s.state != inText && s.state != inReturn:
+	case s.state != inText: // inside a sequence
 	case r == '\r':
-		s.state = inReturn
+		s.returned = true
 	default:
 		return r == '\t' || !unicode.IsControl(r)
 	}

@@ -93,8 +93,8 @@ func (r *reply) message() *message {
 		m.Content = ""
 	}
 	for _, call := range m.Calls {
-		if call.garbled || m.cut {
-			m.Solo.Raw = nil // it holds the broken arguments
+		if call.garbled || m.cut || call.ID == "" && r.q.API != "gemini" {
+			m.Solo.Raw = nil // it holds what the server would refuse to see again
 		}
 	}
 	r.usage.Requests = 1

@@ -1,0 +1,158 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func sessionSample(t testing.TB, name string) []byte {
+	data, err := os.ReadFile("testdata/formats/session-" + name + ".json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestSessionFormat1OpensWhole(t *testing.T) {
+	w, data := newWorld(t), sessionSample(t, "1")
+	loaded := parseTranscript(data)
+	s := &session{header: loaded.header}
+	wantEqual(t, s.repair(loaded.messages, unknownOutcome), false)
+	wantEqual(t, s.spent().String(), "1950 in (400 cached), 65 out, $1.00")
+	w.check(s.writeTo(w.path("again")))
+	_, want, _ := strings.Cut(string(data), `"messages"`)
+	wantContains(t, w.read("again"), want, `"pinned":["model","top_p"]`, `"top_p": 0.9`)
+}
+
+func TestSessionFromSoloC(t *testing.T) {
+	t.Parallel()
+	clean := string(sessionSample(t, "solo-c"))
+	for name, text := range map[string]string{"clean": clean, "from Windows": bom + strings.ReplaceAll(clean, "\n", "\r\n") + "\r\n"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			e := w.serve(says("one"), says("two"))
+			w.write(sessionName, text)
+			if r := w.ok("go on"); strings.Contains(r.stderr, "damaged") {
+				t.Error(r)
+			}
+			w.ok("again")
+			r := e.request(2)
+			wantContains(t, string(r.body), `"model":"older"`, `"stream":true`, `"max_tokens":4096`, `"temperature":0.2`, `"name":"bash"`, `"reasoning_content":"use ls"`)
+			wantEqual(t, r.messages[0].Content+r.messages[1].Content, "You are Solo-C.list files")
+			wantEqual(t, strings.Join(r.results(), "|"), "a.txt\n[exit 0]|"+unknownOutcome)
+			wantEqual(t, r.fields["tool_choice"] == nil, true)
+		})
+	}
+}
+
+func TestSessionTornAnywhereKeepsEveryWholeMessage(t *testing.T) {
+	data := sessionSample(t, "1")
+	start := bytes.Index(data, []byte(`{"role":"system"`))
+	for n := start; n < len(data)-1; n++ {
+		whole := 0
+		for line := range bytes.Lines(data[start:n]) {
+			if json.Valid(bytes.TrimRight(line, ",\n")) {
+				whole++
+			}
+		}
+		if got := parseTranscript(data[:n]); len(got.messages) != whole || got.damage == nil || got.tidy {
+			t.Fatalf("torn at %d: %d messages, want %d; damage %v", n, len(got.messages), whole, got.damage)
+		}
+	}
+}
+
+func FuzzSession(f *testing.F) {
+	f.Add(sessionSample(f, "1"))
+	f.Add(sessionSample(f, "solo-c"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		loaded := parseTranscript(data)
+		s := &session{header: loaded.header}
+		s.repair(loaded.messages, unknownOutcome)
+		s.add(userMessage("next"))
+		if err := checkHistory(s.messages); err != nil {
+			t.Fatal(err)
+		}
+		again := parseTranscript(slices.Concat(s.header.encode(), joinJSON(s.messages), []byte(sessionClosing)))
+		if again.damage != nil || len(again.messages) != len(s.messages) || new(session).repair(again.messages, "") {
+			t.Fatalf("what was loaded does not load again: %v", again.damage)
+		}
+	})
+}
+
+func TestSessionAppendsInPlace(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	var first os.FileInfo
+	w.serveWith(func(r *seenRequest) answer {
+		info, err := statOpen(w.path(sessionName))
+		data, _ := os.ReadFile(w.path(sessionName))
+		if first == nil {
+			first = info
+		}
+		if err != nil || !os.SameFile(first, info) || !json.Valid(data) || len(parseTranscript(data).messages) != len(r.messages) {
+			t.Errorf("the file was replaced, or is not whole: %v", err)
+		}
+		if r.last().Role == roleUser {
+			return calls("echo hi")
+		}
+		return says(strings.Repeat("a line of several MB ", 20_000))
+	})
+	w.ok("--no-stream", "one")
+	w.ok("--no-stream", "two")
+}
+
+func TestSessionForksForASecondSolo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	e := w.serve(says("one"), answer{hang: true}, says("two"), says("three"), says("four"))
+	w.ok("shared")
+	first := w.command("holder")
+	wait := w.start(first)
+	eventually(t, "the first solo asks", func() bool { return len(e.requests()) == 2 })
+	before := w.read(sessionName)
+	w.check(os.Chtimes(w.path(sessionName), time.Time{}, time.Now().Add(-time.Hour)))
+
+	wantContains(t, w.ok("forked").stderr, "goes on in a fork")
+	wantContains(t, string(e.request(3).body), "shared")
+	wantEqual(t, w.read(sessionName), before)
+	first.Process.Kill()
+	wait()
+
+	w.ok("--resume", "newest")
+	wantContains(t, string(e.request(4).body), `"forked"`)
+	if r := w.ok("live again"); strings.Contains(r.stderr, "in a fork") || strings.Contains(string(e.request(5).body), `"forked"`) {
+		t.Errorf("the dead solo's lock still holds: %v", r)
+	}
+}
+
+func TestSessionsIdleForLongAreRemoved(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.serveWith(func(*seenRequest) answer { return says("ok") })
+	for range 3 {
+		w.ok("--new", "go")
+	}
+	archives, _ := filepath.Glob(w.path("~/sessions/*/archive-*.json"))
+	overflow := filepath.Join(w.tmp, "solo", "output", "old.log")
+	w.write(overflow, "")
+	for path, days := range map[string]int{archives[0]: 31, archives[1]: 29, w.path(sessionName): 400, overflow: 8} {
+		w.check(os.Chtimes(path, time.Time{}, time.Now().AddDate(0, 0, -days)))
+	}
+	w.ok("--keep-days", "0", "/cost")
+	wantEqual(t, [2]bool{exists(archives[0]), exists(overflow)}, [2]bool{true, false})
+	w.ok("/cost")
+	wantEqual(t, [3]bool{exists(archives[0]), exists(archives[1]), exists(w.path(sessionName))}, [3]bool{false, true, true})
+}
+
+func TestSessionOverTheLimitIsRefused(t *testing.T) {
+	w := newWorld(t)
+	w.write(sessionName, "")
+	w.check(os.Truncate(w.path(sessionName), maxSessionFile+1))
+	wantContains(t, w.solo("go").String(), "exit 1", "over the limit of 512 MiB", "move it away")
+}
