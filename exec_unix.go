@@ -68,7 +68,12 @@ func statusOf(state *os.ProcessState) int {
 
 // watchdog outlives a solo that is killed outright. It reads the list of running
 // sessions whenever that changes, and kills the last list when its input ends.
+// A session that is just starting has no number yet, so the list ends with a
+// variable from its environment.
 const watchdog = `while read -r l; do s=$l; done
+case $s in *=*) v=${s##* }; s=${s%"$v"}
+  for f in $(grep -ls "$v" /proc/[0-9]*/environ); do f=${f%/*}; s="$s ${f##*/}"; done
+esac
 for g in $s; do kill -9 -$g
   for f in /proc/[0-9]*/stat; do read -r l <$f || continue; set -- ${l##*) }; [ "$4" = $g ] && kill -9 ${l%% *}; done
 done`
@@ -102,26 +107,28 @@ func (s *supervisor) start(cmd *exec.Cmd, confine func(start func() error) error
 	if s.watchdog == nil {
 		if r, w, err := os.Pipe(); err == nil {
 			s.watchdog = w
-			detach([]*os.File{r}, s.sh, "-c", watchdog)
+			detach([]*os.File{r, r, r}, s.sh, "-c", watchdog)
 			r.Close()
 		}
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	mark := "SOLO_TREE=" + randomID(10)
+	cmd.Env = append(cmd.Environ(), mark)
+	s.watch(mark)
+	defer s.watch("")
 	if err := launch(cmd, confine); err != nil {
 		return nil, err
 	}
-	s.watch(append(s.running, cmd.Process.Pid))
+	s.running = append(s.running, cmd.Process.Pid)
 	return &tree{s, cmd.Process.Pid}, nil
 }
 
-func (s *supervisor) watch(running []int) {
-	s.running = running
-	fmt.Fprintln(s.watchdog, strings.Trim(fmt.Sprint(running), "[]"))
+func (s *supervisor) watch(starting string) {
+	fmt.Fprintln(s.watchdog, strings.Trim(fmt.Sprint(s.running), "[]"), starting)
 }
 
 // detach starts a helper that holds none of solo's streams, and no directory.
 func detach(files []*os.File, argv ...string) error {
-	files = append(files, nil, nil)[:3]
 	helper, err := os.StartProcess(argv[0], argv, &os.ProcAttr{Dir: "/", Env: []string{}, Files: files, Sys: &syscall.SysProcAttr{Setsid: true}})
 	if err == nil {
 		go helper.Wait()
@@ -134,7 +141,8 @@ func (t *tree) release() {
 	s := t.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.watch(slices.DeleteFunc(s.running, func(pid int) bool { return pid == t.pid }))
+	s.running = slices.DeleteFunc(s.running, func(pid int) bool { return pid == t.pid })
+	s.watch("")
 	s.jobs = slices.DeleteFunc(append(s.jobs, t.pid), func(pid int) bool { return !leaderless(pid) })
 }
 
@@ -231,5 +239,5 @@ func (s *supervisor) handOver(pipe *os.File) error {
 		return err
 	}
 	defer null.Close()
-	return detach([]*os.File{pipe, null}, s.p.lookPath("cat"))
+	return detach([]*os.File{pipe, null, null}, s.p.lookPath("cat"))
 }

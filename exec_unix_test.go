@@ -72,6 +72,26 @@ func TestExecStopsTheWholeTree(t *testing.T) {
 	}
 }
 
+// solo can die after a command has started and before it has named it to the watchdog.
+func TestExecWatchdogFindsACommandThatIsStarting(t *testing.T) {
+	if !exists("/proc/self/environ") {
+		t.Skip("needs /proc")
+	}
+	w := newWorld(t)
+	s := newSupervisor(w.proc())
+	cmd := exec.Command("sh", "-c", "sleep 999 & echo $! >pid; wait")
+	cmd.Dir = w.dir
+	_, err := s.start(cmd, func(start func() error) error {
+		err := start()
+		pid := w.pidIn("pid")
+		s.watchdog.Close()
+		eventually(t, "the command has ended", func() bool { return !isRunning(pid) })
+		return err
+	})
+	w.check(err)
+	cmd.Wait()
+}
+
 func TestExecLeavesAServerRunning(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

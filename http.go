@@ -14,9 +14,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -53,16 +51,6 @@ func keepCredentialsHome(req *http.Request, via []*http.Request) error {
 		}
 	}
 	return nil
-}
-
-// originOf returns an address's scheme, host and port, in one spelling.
-func originOf(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return address
-	}
-	usual := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), usual)
 }
 
 // An httpCall is a request that can be sent again. With a body it is a POST.
