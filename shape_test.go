@@ -8,7 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"go/ast"
-	"go/parser"
+	goparser "go/parser"
 	"go/token"
 	"os"
 	"path/filepath"
@@ -41,7 +41,7 @@ func parseSources(t *testing.T) map[string]*ast.File {
 	names, _ := filepath.Glob("*.go")
 	files := map[string]*ast.File{}
 	for _, name := range names {
-		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
+		file, err := goparser.ParseFile(token.NewFileSet(), name, nil, 0)
 		if err != nil {
 			t.Fatal(err)
 		}
