@@ -5,7 +5,6 @@ package main
 import (
 	"errors"
 	"io"
-	"runtime/debug"
 	"slices"
 	"strings"
 )
@@ -39,17 +38,4 @@ func (s subcommand) call(p *proc, args []string) error {
 		return withHint(err, "the form is solo %s; to send this as a task, quote it or put -- first: solo %s", strings.TrimSpace(s.name+" "+s.args), shellQuote(task))
 	}
 	return err
-}
-
-// release is set by the linker; a plain go build or go install leaves it empty.
-var release string
-
-func version() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
 }

@@ -49,6 +49,7 @@ type config struct {
 	from      map[string]source // by setting name; absent means the default
 	project   string            // the folder that holds, or would hold, .solo/
 	saved     savedServer
+	fileKeys  []string  // api_key in each config file, used or not, for masking
 	typedKeys *sync.Map // by origin, from /api_key; copies of the config share it
 	caller    caller    // set in a subagent
 	notices   []string  // what was ignored while loading, for the front end to show

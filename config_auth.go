@@ -66,7 +66,7 @@ func updateAuth(ctx context.Context, p *proc, change func(*authFile) error) erro
 
 // knownKeys returns every key that solo could use, for masking.
 func (c *config) knownKeys(p *proc, auth *authFile) secrets {
-	keys := []string{c.apiKey, p.env.get("SOLO_API_KEY")}
+	keys := append([]string{c.apiKey, p.env.get("SOLO_API_KEY")}, c.fileKeys...)
 	all, _ := c.allProviders()
 	for _, v := range all {
 		for _, variable := range v.keyVariables() {

@@ -21,7 +21,11 @@ type caller struct {
 	Endpoint string `json:"endpoint"`
 	API      string `json:"api"`
 	Model    string `json:"model"`
-	EnvKey   string `json:"env_key,omitempty"` // a digest, to tell an inherited SOLO_API_KEY from a new one
+
+	// SOLO_API_KEY is inherited like any variable. A digest tells it from a new
+	// one, and it goes only to the origin that it was given for.
+	EnvKey    string `json:"env_key,omitempty"`
+	KeyOrigin string `json:"key_origin,omitempty"`
 }
 
 // export returns the environment of commands, with from as their caller.

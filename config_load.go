@@ -106,6 +106,7 @@ func (c *config) loadFile(p *proc, table []setting, path string, from source) er
 			}
 		}
 	}
+	c.fileKeys = append(c.fileKeys, c.apiKey)
 	if ignored != nil {
 		c.notices = append(c.notices, untrustedNotice(path, strings.Join(ignored, ", ")))
 	}
@@ -225,4 +226,10 @@ func (c *config) scratchDir(p *proc) string {
 		}
 	}
 	return c.tmpdir
+}
+
+// ownScratch names a file of solo's own in the scratch folder. That may be a
+// folder of the user's, so what solo cleans up is kept apart from everything else.
+func (c *config) ownScratch(p *proc, elem ...string) string {
+	return filepath.Join(c.scratchDir(p), ".solo-own", filepath.Join(elem...))
 }

@@ -11,7 +11,7 @@ import (
 // they become functions of the shell, which is second best: xargs cannot call one.
 func (r *runner) provideSelf(script string, env environ) (string, environ) {
 	sh := r.shell
-	dir := filepath.Join(sh.cfg.scratchDir(sh.p), "bin", digest(r.self)[:12])
+	dir := sh.cfg.ownScratch(sh.p, "bin", digest(r.self)[:12])
 	path := env.get("PATH")
 	if path == "" {
 		path = defaultPath

@@ -70,7 +70,7 @@ const (
 func (s shell) command(script string) (cmd *exec.Cmd, cleanup func(), err error) {
 	cleanup = func() {}
 	file := func(extension, text string) string {
-		path := filepath.Join(s.cfg.scratchDir(s.p), "scripts", randomID(12)+extension)
+		path := s.cfg.ownScratch(s.p, "scripts", randomID(12)+extension)
 		err, cleanup = writeFile(path, 0o600, []byte(text)), func() { os.Remove(path) }
 		return path
 	}

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -152,38 +153,61 @@ func leaderless(pid int) bool { return syscall.Kill(-pid, 0) == nil && syscall.K
 
 // stop ends the tree: it asks, waits a little, then insists.
 func (t *tree) stop() {
-	signalSession(t.pid, syscall.SIGTERM)
-	signalSession(t.pid, syscall.SIGCONT)
-	for start := time.Now(); signalSession(t.pid, 0) && time.Since(start) < 2*stopGrace; time.Sleep(10 * time.Millisecond) {
+	sessions := map[int]bool{t.pid: true}
+	signalSessions(sessions, syscall.SIGTERM)
+	signalSessions(sessions, syscall.SIGCONT)
+	for start := time.Now(); signalSessions(sessions, 0) && time.Since(start) < 2*stopGrace; time.Sleep(10 * time.Millisecond) {
 		if time.Since(start) > stopGrace {
-			signalSession(t.pid, syscall.SIGKILL)
+			signalSessions(sessions, syscall.SIGKILL)
 		}
 	}
+	syscall.Kill(-t.pid, syscall.SIGKILL) // in case /proc is another namespace's
 }
 
-// signalSession signals a session and reports whether anything in it is alive.
-// Programs such as timeout leave the process group; only /proc can find those.
-func signalSession(sid int, sig syscall.Signal) (alive bool) {
-	inGroup := syscall.Kill(-sid, sig) == nil
-	if !exists("/proc/self/stat") {
-		return inGroup
+// signalSessions signals sessions, after adding those that their members have
+// started, and reports whether anything in them is alive. Programs such as
+// timeout and setsid leave the process group; only /proc can find those.
+func signalSessions(sessions map[int]bool, sig syscall.Signal) (alive bool) {
+	all := processes()
+	for known := 0; known < len(sessions); {
+		known = len(sessions)
+		for _, p := range all {
+			if sessions[all[p.parent].session] {
+				sessions[p.session] = true
+			}
+		}
 	}
+	for _, sid := range slices.Sorted(maps.Keys(sessions)) { // the oldest first, before it can report on the others
+		alive = syscall.Kill(-sid, sig) == nil && len(all) == 0 || alive
+	}
+	for pid, p := range all {
+		if alive = alive || sessions[p.session]; sessions[p.session] && p.group != p.session {
+			syscall.Kill(pid, sig)
+		}
+	}
+	return alive
+}
+
+type kinship struct{ parent, group, session int }
+
+// processes returns the living, by pid; none where there is no /proc.
+func processes() map[int]kinship {
+	all := map[int]kinship{}
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
 			continue
 		}
+		var state string
+		var k kinship
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])) // state, parent, group, session
-		if len(fields) < 4 || fields[0] == "Z" || fields[3] != strconv.Itoa(sid) {
-			continue
-		}
-		if alive = true; fields[2] != fields[3] {
-			syscall.Kill(pid, sig)
+		fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &k.parent, &k.group, &k.session)
+		if state != "Z" && k.session > 1 {
+			all[pid] = k
 		}
 	}
-	return alive
+	return all
 }
 
 // close ends supervision. With hangUp, background jobs are treated as a closing
@@ -193,7 +217,7 @@ func (s *supervisor) close(hangUp bool) {
 	defer s.mu.Unlock()
 	for _, pid := range s.jobs {
 		if hangUp && leaderless(pid) {
-			signalSession(pid, syscall.SIGHUP)
+			signalSessions(map[int]bool{pid: true}, syscall.SIGHUP)
 		}
 	}
 	s.watchdog.Close()

@@ -53,6 +53,9 @@ func TestExecStopsTheWholeTree(t *testing.T) {
 			if exists("/proc/self/stat") && w.proc().lookPath("timeout") != "" { // it leaves the process group
 				command, pidFiles = command+`timeout 999 sh -c 'echo $$ >regrouped; exec sleep 999' & `, append(pidFiles, "regrouped")
 			}
+			if exists("/proc/self/stat") && w.proc().lookPath("setsid") != "" && name != "kill" {
+				command, pidFiles = command+`setsid -w sh -c 'echo $$ >detached; exec sleep 999' & `, append(pidFiles, "detached")
+			}
 			e := w.serve(calls(command+"echo $$ >shell; wait", "echo ran >later"), says("resumed"))
 			cmd := w.command("go")
 			wait := w.start(cmd)
@@ -255,4 +258,18 @@ func TestRunawaySubagentsEndByThemselves(t *testing.T) {
 		t.Error("nine worked at once")
 	}
 	eventually(t, "no process is left", func() bool { return processesIn(w.dir) == nil })
+}
+
+func TestALimitStopsBackgroundSubagents(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.serveWith(func(r *seenRequest) answer {
+		if r.task() == "root" {
+			return calls("solo child >/dev/null 2>&1 & until [ -s pid ]; do sleep 0.02; done")
+		}
+		return calls("echo $$ >pid; exec sleep 999")
+	})
+	wantContains(t, w.solo("--max-tools", "2", "root").String(), "exit 1", "reached --max-tools")
+	pid := w.pidIn("pid")
+	eventually(t, "the subagent's command has ended", func() bool { return !isRunning(pid) })
 }

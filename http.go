@@ -43,6 +43,9 @@ func keepCredentialsHome(req *http.Request, via []*http.Request) error {
 	if len(via) >= 10 {
 		return errors.New("too many redirects")
 	}
+	if req.Method != via[0].Method { // the body would be lost
+		return fmt.Errorf("the endpoint has moved to %s; give that address", req.URL.Redacted())
+	}
 	if originOf(req.URL.String()) != originOf(via[0].URL.String()) {
 		for name := range req.Header {
 			if name != "Content-Type" && name != "Accept" && name != "User-Agent" {

@@ -148,7 +148,7 @@ func (e *apiError) badKey() bool {
 
 // overflow reports that the conversation does not fit the model's context.
 func (e *apiError) overflow() bool {
-	if e.status == 429 || e.status != 413 && e.says("rate limit") {
+	if e.status == 429 || e.status != 413 && e.says("rate limit") || e.says("max_tokens") && e.says("is too large") {
 		return false
 	}
 	return e.status == 413 || e.says("context_length_exceeded", "context window", "context_window", "context length",

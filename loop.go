@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -15,7 +16,7 @@ import (
 type task struct {
 	id      string
 	checks  int  // runs of --check
-	strays  int  // replies in a row whose call was only text
+	strays  int  // replies in a row that were empty, or whose call was only text
 	stopped bool // a command of this round was, so the rest do not start
 	repeats repeats
 	images  []string // shown by the commands of this round
@@ -57,7 +58,7 @@ func (a *agent) begin(ctx context.Context, request *message) (_ context.Context,
 	ctx, dismiss := a.family.obey(ctx)
 	ctx, release := a.limitTime(ctx)
 	end = func() {
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || t.charge(a.given, spend{}) != nil { // interrupted, or at a limit
 			a.family.stopAll()
 		}
 		release()
@@ -71,8 +72,13 @@ func (a *agent) begin(ctx context.Context, request *message) (_ context.Context,
 	}
 	a.emit(event{Type: evTurnStart, Model: a.client.Model})
 	a.setSystemPrompt()
-	a.beginUndo(t.id)
 	request.Content, request.Solo.Task = a.mask(request.Content), t.id
+	if last := a.sess.messages[len(a.sess.messages)-1]; last.Solo.Task != "" && last.Content == request.Content && slices.Equal(last.Solo.Images, request.Solo.Images) {
+		t.id = last.Solo.Task // it got no reply, and is being tried again
+		a.beginUndo(t.id)
+		return ctx, end, nil
+	}
+	a.beginUndo(t.id)
 	before, after := a.turnContext(ctx, request)
 	for _, m := range append(append(before, request), after...) {
 		a.sess.add(m)
@@ -90,6 +96,7 @@ func (a *agent) ask(ctx context.Context) (*message, error) {
 			return nil, err
 		}
 		a.emit(event{Type: evRequest})
+		a.catalog.start()
 		reply, err := a.client.ask(ctx, a.sess.messages, true, a.emit)
 		if a.overflowed(ctx, reply, err) {
 			continue
@@ -153,8 +160,12 @@ func (a *agent) review(ctx context.Context, reply *message) (objection string, e
 			return "", withHint(fmt.Errorf("%s keeps writing its calls as text", a.client.Model), "try --tool-mode text, or turn on the server's tool-call parser")
 		}
 		return "[Nothing ran: your call came as plain text. Make it as your instructions say, or answer without one.]", nil
-	case reply.isEmpty():
-		a.emit.notice("the model's reply was empty")
+	case reply.isEmpty() && a.cfg.check == "":
+		if t.strays++; t.strays > 1 {
+			return "", withHint(errors.New("the model's reply was empty, twice"), `say "go on", or choose another model`)
+		}
+		a.emit.notice("the model's reply was empty; asking again")
+		return "[Your reply was empty. Go on, or give your answer.]", nil
 	}
 	if objection, err = a.runCheck(ctx); objection != "" || err != nil {
 		return objection, err

@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -109,11 +108,11 @@ func (a *agent) close(cause error) {
 	a.runner.trees.close(sig != 0 && sig != errInterrupted)
 	a.link.close()
 	a.family.leave()
+	a.tidy() // while the session is still locked
 	a.sess.close()
-	a.tidy()
 }
 
-func (a *agent) scratchPath(name string) string { return filepath.Join(a.cfg.scratchDir(a.p), name) }
+func (a *agent) scratchPath(name string) string { return a.cfg.ownScratch(a.p, name) }
 
 // tidy removes old files. It runs at the end, where it delays no request.
 func (a *agent) tidy() {

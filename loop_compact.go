@@ -44,13 +44,16 @@ func (a *agent) makeRoom(ctx context.Context) error {
 func (a *agent) overflowed(ctx context.Context, reply *message, err error) bool {
 	m, sent := &a.meter, sizeOf(a.sess.messages)
 	if e, ok := errors.AsType[*apiError](err); ok && e.overflow() {
+		if limit := number(a.cfg.params["max_tokens"].value); limit != nil && e.contextSize() > 0 && int(*limit) > e.contextSize()/2 {
+			return false // the room asked for the reply is what does not fit
+		}
 		a.emit.notice("the conversation does not fit the model's context: %s", e.message)
 		m.limit = cmp.Or(e.contextSize(), m.estimate(sent)*3/4+1)
 		m.note(sent, max(m.estimate(sent), e.contextSize())) // it was at least this long
 		m.overflow = true
 	} else if err == nil && reply.cut { // a local server stops in mid-reply when its context is full
 		u := reply.Solo.Usage
-		a.catalog.await(ctx, pricePatience)
+		a.catalog.await(ctx, listingTimeout)
 		if size := a.contextSize(); size > 0 && u.Input+u.Output >= size-size/50 && u.Input > size/2 {
 			a.sess.header.Solo.Spent = a.sess.header.Solo.Spent.plus(a.account(ctx, u))
 			a.emit(event{Type: evRetry, Text: "the model's context filled up in mid-reply", Attempt: m.compactions + 1})
@@ -69,22 +72,33 @@ func (a *agent) compact(ctx context.Context, focus string) error {
 		return errors.New("there is nothing to compact")
 	}
 	system, rest := messages[0], messages[1:]
-	room := max(sizeOf(rest), 4*minRoom)
+	fits := 4 * maxKept
 	if size := a.contextSize(); size > 0 {
-		fits := int(float64(compactAt(size))*m.bytesPerToken()) - system.size() - toolsSize
-		if fits < minRoom {
-			return withHint(fmt.Errorf("the system prompt alone nearly fills the model's context of %d tokens", size),
-				"raise the server's context size, or shorten AGENTS.md or --sysprompt")
-		}
-		room = min(room, fits)
+		fits = int(float64(compactAt(size))*m.bytesPerToken()) - system.size() - toolsSize
 	}
-	// Three equal shares, and two more left free for the work to come.
-	share := min(room/5>>max(m.compactions-1, 0), maxKept)
+	if last := rest[len(rest)-1]; last.byUser() && last.size() > max(fits, minRoom) {
+		return withHint(fmt.Errorf("the task (%s) is too long for the model's context", byteSize(int64(last.size()))), "save it in a file, and name the file in the task")
+	}
+	if fits < minRoom {
+		return withHint(fmt.Errorf("the system prompt alone nearly fills the model's context of %d tokens", a.contextSize()),
+			"raise the server's context size, or shorten AGENTS.md or --sysprompt")
+	}
+	// The user's words may take half. Of the rest, a fifth goes to the summary and
+	// a fifth to the latest exchanges; the work to come needs what is left.
+	fits >>= max(m.compactions-1, 0)
+	words, _ := usersWords(rest, fits/2)
+	share := min(max(fits-sizeOf(words), 0)/5, max(sizeOf(rest)/5, minRoom), maxKept)
 	older, recent := splitRecent(rest, share)
-	said := usersWords(older, share+share/2)
-	summary, err := a.summarise(ctx, older, focus, share)
-	if err != nil {
-		return err
+	said, whole := usersWords(older, fits/2)
+	if !whole {
+		a.emit.notice("your own messages no longer all fit the model's context; the longest are cut or summarised")
+	}
+	var summary string
+	if !whole || len(said) < len(older) { // else all of it is kept as it is
+		var err error
+		if summary, err = a.summarise(ctx, older, focus, share); err != nil {
+			return err
+		}
 	}
 	archive, err := a.sess.archive()
 	if err != nil {
@@ -120,9 +134,11 @@ func splitRecent(messages []*message, share int) (older, recent []*message) {
 	}
 	each := max(2*share/len(recent), 100)
 	for _, m := range recent {
-		m.Content = clip(m.Content, each)
-		if m.size() > 2*each {
-			m.Solo.Images = nil
+		if m.byUser() {
+			continue
+		}
+		if m.Content = clip(m.Content, each); m.size() > 2*each {
+			dropImages(m)
 		}
 		for i, call := range m.Calls {
 			if len(call.Function.Arguments) > each {
@@ -133,11 +149,16 @@ func splitRecent(messages []*message, share int) (older, recent []*message) {
 	return messages[:at], recent
 }
 
+func dropImages(m *message) {
+	if n := len(m.Solo.Images); n > 0 {
+		m.Content, m.Solo.Images = endLine(m.Content)+"["+count(n, "image")+" removed to save room]", nil
+	}
+}
+
 // usersWords returns the user's own messages, and the latest instructions, word
 // for word as far as they fit. Short ones go first: rules are short, and pasted
 // logs are not. The current task always stays, cut if it must be.
-func usersWords(messages []*message, share int) []*message {
-	var said []*message
+func usersWords(messages []*message, share int) (said []*message, whole bool) {
 	var instructions, task *message
 	for _, m := range slices.Backward(messages) {
 		if m.Solo.Kind == kindInstructions && instructions == nil {
@@ -145,14 +166,17 @@ func usersWords(messages []*message, share int) []*message {
 		}
 		if m.byUser() || m == instructions {
 			bare := m.unsigned()
-			bare.Solo.Images, said = nil, append(said, bare)
+			dropImages(bare)
+			said = append(said, bare)
 			if task == nil && m.Solo.Task != "" {
 				task = bare
 			}
 		}
 	}
-	if task != nil {
-		task.Content = clip(task.Content, share*2/3)
+	if whole = sizeOf(said) <= share; task != nil {
+		if !whole {
+			task.Content = clip(task.Content, share*4/5)
+		}
 		share -= task.size()
 	}
 	keep := map[*message]bool{task: true}
@@ -162,16 +186,12 @@ func usersWords(messages []*message, share int) []*message {
 		}
 	}
 	slices.Reverse(said)
-	return slices.DeleteFunc(said, func(m *message) bool { return !keep[m] })
+	return slices.DeleteFunc(said, func(m *message) bool { return !keep[m] }), whole
 }
 
 // summarise asks for a summary of at most share bytes. If the request itself
 // overflows, it shrinks the transcript and asks again.
 func (a *agent) summarise(ctx context.Context, older []*message, focus string, share int) (string, error) {
-	if !slices.ContainsFunc(older, func(m *message) bool { return m.Role != roleUser || m.size() > share }) &&
-		!slices.ContainsFunc(older, func(m *message) bool { return m.Solo.Kind == kindSummary }) {
-		return "", nil
-	}
 	ask := fmt.Sprintf("\nSummarise the transcript above in at most %d words. %s", min(max(share/8, 20), 1500), focus)
 	budget := sizeOf(older)
 	if size := a.contextSize(); size > 0 {

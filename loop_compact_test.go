@@ -132,3 +132,21 @@ func TestCompactOnRequest(t *testing.T) {
 	}
 	wantEqual(t, strings.Join(said, ","), "one,two,THE GIST,three,short,four")
 }
+
+func TestCompactionKeepsALongTaskWhole(t *testing.T) {
+	t.Parallel()
+	needsPOSIX(t)
+	w := newWorld(t)
+	m := &smallModel{context: 32000, rounds: 12, command: "seq %d 4000"}
+	e := w.serveWith(m.respond)
+	task := strings.TrimSpace(strings.Repeat("one more rule. ", 2200))
+	wantContains(t, w.pipe(task, "--context", "32000", "-").String(), "exit 0", "compacted")
+	wantEqual(t, e.request(-1).messages[1].Content, task)
+	w.ok("/compact")
+	w.ok("go on")
+	wantEqual(t, e.request(-1).messages[1].Content, task)
+
+	// One that cannot fit is refused, not cut; the session is still of use.
+	wantContains(t, w.pipe(strings.Repeat(task, 5), "-q", "-").String(), "exit 1", "too long for the model's context", "save it in a file")
+	wantContains(t, w.ok("something short").stderr, "no longer all fit")
+}

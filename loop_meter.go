@@ -54,10 +54,7 @@ func (m *meter) estimate(bytes int) int {
 
 // contextSize is the model's, in tokens, or 0 if nothing has told it.
 func (a *agent) contextSize() int {
-	if a.catalog.started {
-		a.catalog.await(context.Background(), 0)
-	}
-	size := cmp.Or(a.cfg.context, a.catalog.info.Context, a.meter.limit)
+	size := cmp.Or(a.cfg.context, a.catalog.known().Context, a.meter.limit)
 	return min(size, cmp.Or(a.meter.limit, size))
 }
 
@@ -67,13 +64,11 @@ func (a *agent) contextUse() contextUse {
 
 // account prices a request that the server did not, and charges the task for it.
 func (a *agent) account(ctx context.Context, u *usage) usage {
-	var patience time.Duration
-	if u.Cost == nil && a.catalog.info.Input == nil {
-		if a.cfg.maxCost > 0 {
-			patience = listingTimeout
-		} else if !a.catalog.started {
-			patience = pricePatience
-		}
+	patience := pricePatience
+	if u.Cost != nil || a.catalog.known().Input != nil {
+		patience = 0
+	} else if a.cfg.maxCost > 0 {
+		patience = listingTimeout
 	}
 	u.Cost = cmp.Or(u.Cost, a.catalog.await(ctx, patience).cost(*u))
 	a.family.spend(ctx, spend{Usage: *u}) // a limit stops the next request

@@ -91,7 +91,7 @@ func (a *agent) execute(ctx context.Context, id, command string, limit commandLi
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	done := a.family.watch(limit, func() { cancel(timedOut(fmt.Sprintf("timed out after %v", limit.Duration))) })
-	env := a.commandEnv()
+	env := a.commandEnv().with(a.sess.gitInitEnv(ctx, a.p, a.cfg, command)...)
 	kept := &capture{limit: a.cfg.maxOutput, dir: a.scratchPath("output"), show: func(text string) {
 		a.emit(event{Type: evCommandOutput, ID: id, Text: text})
 	}}
@@ -116,9 +116,11 @@ func (a *agent) execute(ctx context.Context, id, command string, limit commandLi
 func (a *agent) commandEnv() environ {
 	if a.env == nil {
 		c := a.client
-		from := caller{a.cfg.caller.Depth + 1, cmp.Or(a.cfg.caller.Dir, a.p.dir), c.name, c.Endpoint, c.API, c.Model, ""}
-		if key := a.p.env.get("SOLO_API_KEY"); key != "" {
-			from.EnvKey = digest(strings.TrimSpace(key))
+		from := a.cfg.caller
+		from.Depth, from.Dir = from.Depth+1, cmp.Or(from.Dir, a.p.dir)
+		from.Provider, from.Endpoint, from.API, from.Model = c.name, c.Endpoint, c.API, c.Model
+		if key := strings.TrimSpace(a.p.env.get("SOLO_API_KEY")); key != "" && digest(key) != from.EnvKey {
+			from.EnvKey, from.KeyOrigin = digest(key), c.origin()
 		}
 		a.env = a.cfg.export(a.p, from).with(linkVariable + "=" + a.link.open())
 		c.keys.conceal(a.link.token)

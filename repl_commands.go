@@ -117,6 +117,12 @@ func (r *repl) cost(context.Context, string) error {
 
 func (r *repl) switchModel(_ context.Context, arg string) (err error) {
 	switch words := strings.Fields(arg); {
+	case arg == "null":
+		err = r.repin(func(cfg *config) error {
+			r.sess.header.Solo.Pinned = slices.DeleteFunc(r.sess.header.Solo.Pinned, func(name string) bool { return name == "model" })
+			cfg.model, cfg.from["model"] = r.given.model, r.given.from["model"]
+			return nil
+		})
 	case len(words) == 1:
 		err = r.pinServer("", "", strings.Trim(arg, `"'`))
 	case len(words) == 2 && slices.Contains(r.providerNames(), strings.ToLower(words[0])):

@@ -65,7 +65,7 @@ func (r *repl) slashFor(line string) func(context.Context) error {
 		name, arg = rest[:i], strings.TrimSpace(rest[i:])
 	}
 	for _, s := range r.slashes() {
-		if !strings.EqualFold(s.name, name) {
+		if !strings.EqualFold(s.name, name) && (s.name != "api_key" || !namesKey(name)) {
 			continue
 		}
 		return func(ctx context.Context) error {
@@ -86,6 +86,11 @@ func (r *repl) slashFor(line string) func(context.Context) error {
 		return nil // "/tmp is full", "/usr/bin/x crashes"
 	}
 	return func(context.Context) error { return r.parameter(strings.ReplaceAll(name, "-", "_"), arg) }
+}
+
+// namesKey catches near misses of /api_key, which would send a key as a parameter.
+func namesKey(name string) bool {
+	return slices.Contains([]string{"apikey", "key"}, strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)))
 }
 
 // parameter shows or sets a model parameter.

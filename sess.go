@@ -14,7 +14,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 )
@@ -157,7 +156,7 @@ func (s *session) save() {
 	err := s.writeTo(s.path)
 	if err == nil {
 		s.file, err = statOpen(s.path)
-		s.store.savePins(s.path, s.pins)
+		err = cmp.Or(err, s.store.savePins(s.path, s.pins))
 		s.keepOutOfGit()
 	}
 	if err != nil && !s.warned {
@@ -187,18 +186,6 @@ func (s *session) writeTo(path string) error {
 		return fmt.Errorf("it is over the limit of %s; use /compact or /clear", byteSize(maxSessionFile))
 	}
 	return writeFile(path, 0o600, append(chunks, []byte(sessionClosing))...)
-}
-
-// keepOutOfGit is tried until it works: a command may yet run git init.
-func (s *session) keepOutOfGit() {
-	if s.excluded || filepath.Base(s.path) != sessionName {
-		return
-	}
-	if r := findRepo(filepath.Dir(s.path)); r != nil {
-		s.excluded = true
-		r.exclude(sessionName)
-		r.exclude(sessionName + ".*.tmp")
-	}
 }
 
 // archive keeps a copy of the conversation in the store and returns its path,

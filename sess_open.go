@@ -31,8 +31,11 @@ func openSession(p *proc, cfg *config, inherited []*message, notify listener) (*
 	if err != nil {
 		return nil, err
 	}
+	if s.lock, err = s.store.lock(path); err != nil && err != errLocked { // a home that cannot be written
+		s.store.root = cfg.ownScratch(p)
+		s.lock, err = s.store.lock(path) // if this fails too, go on without
+	}
 	s.path, s.pins = path, s.store.pins(path)
-	s.lock, err = s.store.lock(path) // any other error means a read-only disk, where nobody writes
 	forking := err == errLocked || cfg.fork && cfg.caller.Depth == 0
 	if inherited == nil {
 		if err := s.load(unanswered, forking); err != nil {

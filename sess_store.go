@@ -31,7 +31,7 @@ type sessionStore struct {
 }
 
 func newSessionStore(p *proc, cfg *config) sessionStore {
-	scratch := cfg.scratchDir(p)
+	scratch := cfg.ownScratch(p)
 	s := sessionStore{cmp.Or(p.statePath(), scratch), slices.Compact([]string{cmp.Or(p.statePath(), scratch), scratch}), p.dir}
 	if cfg.caller.Depth > 0 {
 		s.root, s.dir = scratch, cfg.caller.Dir
@@ -59,18 +59,18 @@ func (s sessionStore) lock(path string) (*os.File, error) { return tryLock(s.sid
 func (s sessionStore) pins(path string) map[string]string {
 	var pins map[string]string
 	data, _ := readFile(s.sidePath("pins", path), maxTextFile)
-	if json.Unmarshal(data, &pins) != nil || pins == nil {
+	if json.Unmarshal(data, &pins) != nil || pins == nil || !exists(path) {
 		return map[string]string{}
 	}
 	return pins
 }
 
-func (s sessionStore) savePins(path string, pins map[string]string) {
+func (s sessionStore) savePins(path string, pins map[string]string) error {
 	if len(pins) == 0 {
 		os.Remove(s.sidePath("pins", path))
-	} else {
-		writeFile(s.sidePath("pins", path), 0o600, toJSON(pins))
+		return nil
 	}
+	return writeFile(s.sidePath("pins", path), 0o600, toJSON(pins))
 }
 
 // A storedSession is a session file that has not been read.

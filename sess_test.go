@@ -139,13 +139,17 @@ func TestSessionsIdleForLongAreRemoved(t *testing.T) {
 		w.ok("--new", "go")
 	}
 	archives, _ := filepath.Glob(w.path("~/sessions/*/archive-*.json"))
-	overflow := filepath.Join(w.tmp, "solo", "output", "old.log")
+	overflow := filepath.Join(w.tmp, "solo", ".solo-own", "output", "old.log")
+	users := filepath.Join(w.tmp, "solo", "output", "paper.pdf")
 	w.write(overflow, "")
-	for path, days := range map[string]int{archives[0]: 31, archives[1]: 29, w.path(sessionName): 400, overflow: 8} {
+	w.write(users, "")
+	for path, days := range map[string]int{archives[0]: 31, archives[1]: 29, w.path(sessionName): 400, overflow: 8, users: 8} {
 		w.check(os.Chtimes(path, time.Time{}, time.Now().AddDate(0, 0, -days)))
 	}
 	w.ok("--keep-days", "0", "/cost")
 	wantEqual(t, [2]bool{exists(archives[0]), exists(overflow)}, [2]bool{true, false})
+	w.ok("--session", archives[0], "/cost")
+	wantEqual(t, [2]bool{exists(archives[0]), exists(users)}, [2]bool{true, true})
 	w.ok("/cost")
 	wantEqual(t, [3]bool{exists(archives[0]), exists(archives[1]), exists(w.path(sessionName))}, [3]bool{false, true, true})
 }

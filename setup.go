@@ -33,6 +33,7 @@ type setup struct {
 	prompter
 	cfg       *config
 	noBrowser bool
+	keyless   bool // the server is known to need none
 
 	c      *client
 	key    string // to store
@@ -101,6 +102,9 @@ func (s *setup) run(ctx context.Context, server string) (err error) {
 		}
 		s.cfg.endpoint, s.cfg.from["endpoint"] = address, fromFlag
 	}
+	if s.cfg.from["api-key"] < fromEnv && s.cfg.saved == (savedServer{}) {
+		s.cfg.apiKey = "" // it was for the default
+	}
 	s.cfg.retries = min(s.cfg.retries, 1) // someone is waiting
 	if s.c, err = newClient(s.p, s.cfg); err != nil {
 		return err
@@ -141,6 +145,7 @@ func (s *setup) askServer(ctx context.Context) (string, error) {
 		if err != nil || namesServer(s.cfg, typed) {
 			return typed, err
 		}
+		s.say("That is no provider and no address.\n")
 	}
 }
 
@@ -154,7 +159,7 @@ func (s *setup) askKey(ctx context.Context, plan bool) (err error) {
 		return nil
 	}
 	have, _ := c.keys.current(ctx)
-	if c.name != "" && c.KeyEnv == "" && isLocal(c.Endpoint) || s.cfg.from["model"] == fromFlag && have.Key != "" {
+	if s.keyless || c.name != "" && c.KeyEnv == "" && isLocal(c.Endpoint) || s.cfg.from["model"] == fromFlag && have.Key != "" {
 		return nil
 	}
 	otherwise := "for none"
@@ -253,83 +258,4 @@ func (m modelInfo) summary() []string {
 		return row[:2]
 	}
 	return append(row[:2], fmt.Sprintf("$%s in, $%s out a million", row[2], row[3]))
-}
-
-func (s *setup) save(ctx context.Context) error {
-	c, origin := s.c, s.c.origin()
-	if s.key != "" || s.signIn != nil {
-		err := updateAuth(ctx, s.p, func(auth *authFile) error {
-			if s.signIn != nil {
-				auth.SignIns[origin] = c.keys.auth.SignIns[origin]
-			} else {
-				delete(auth.SignIns, origin) // it would beat the key
-				auth.Keys[origin] = s.key
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	// What the provider implies is left out, so that it follows the preset.
-	endpoint, api := c.Endpoint, c.API
-	all, _ := s.cfg.allProviders()
-	implied := provider{}
-	if i := slices.IndexFunc(all, func(v provider) bool { return v.name == c.name }); i >= 0 {
-		implied = all[i]
-	}
-	if endpoint == implied.Endpoint {
-		endpoint = ""
-	}
-	if api == cmp.Or(implied.API, "chat") {
-		api = ""
-	}
-	path := s.p.configPath("config.json")
-	if err := setConfigKeys(path, [][2]string{{"model", c.Model}, {"api", api}, {"endpoint", endpoint}, {"provider", c.name}}); err != nil {
-		return err
-	}
-	s.say("Saved in %s. Run solo to begin.\n", path)
-	rivals := []string{"SOLO_PROVIDER", "SOLO_ENDPOINT", "SOLO_MODEL", "SOLO_API_KEY"}
-	if s.key != "" {
-		rivals = append(rivals, c.keyVariables()...)
-	}
-	for _, variable := range rivals {
-		if value := s.p.env.get(variable); value != "" && !slices.Contains([]string{c.name, c.Endpoint, c.Model, s.key}, value) {
-			s.say("Note: %s is set, and beats what was saved.\n", variable)
-		}
-	}
-	return nil
-}
-
-func logoutFlags(all *bool) []setting {
-	return []setting{{name: "all", value: all, help: "forget those of every provider"}}
-}
-
-func runLogout(p *proc, args []string) error {
-	var all bool
-	cfg, words, err := loadConfig(p, args, logoutFlags(&all)...)
-	if err == nil {
-		err = wantServer(cfg, words)
-	}
-	if err != nil {
-		return err
-	}
-	if len(words) == 1 {
-		cfg.choose(words[0])
-	}
-	target, err := cfg.target()
-	if err != nil {
-		return err
-	}
-	return updateAuth(context.Background(), p, func(auth *authFile) error {
-		before := len(auth.Keys) + len(auth.SignIns)
-		delete(auth.Keys, target.origin())
-		delete(auth.SignIns, target.origin())
-		where := target.origin()
-		if all {
-			auth.Keys, auth.SignIns, where = nil, nil, "every provider"
-		}
-		fmt.Fprintf(p.stdout, "forgot %s for %s\n", count(before-len(auth.Keys)-len(auth.SignIns), "credential"), plain(where))
-		return nil
-	})
 }

@@ -47,6 +47,7 @@ func offerSetup(p *proc, cfg *config) (bool, error) {
 			return true, unmarkOn(err, marker)
 		}
 		if i >= 0 {
+			s.keyless = rows[i][0] == "ollama"
 			return true, unmarkOn(s.run(ctx, servers[i]), marker)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -161,4 +162,17 @@ func untilSignal(parent context.Context, sigs ...os.Signal) (_ context.Context, 
 // untilStopped is untilSignal for every signal that asks a program to end.
 func untilStopped() (_ context.Context, stop func()) {
 	return untilSignal(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
+// release is set by the linker; a plain go build or go install leaves it empty.
+var release string
+
+func version() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
 }

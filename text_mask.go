@@ -17,6 +17,18 @@ const keyMask = "[solo:" + "masked-key]"
 // minSecret is the length below which a key is a placeholder, such as "ollama".
 const minSecret = 8
 
+// isPlaceholder reports a key that local servers' manuals suggest. Masking one
+// would only damage ordinary text.
+func isPlaceholder(key string) bool {
+	return len(key) < minSecret || slices.Contains([]string{"lm-studio", "lmstudio", "llama.cpp", "not-needed", "no-key-required",
+		"sk-no-key-required", "placeholder", "anything", "whatever", "required", "password"}, strings.ToLower(key))
+}
+
+// namesSecret reports whether a header or a variable of this name holds a credential.
+func namesSecret(name string) bool {
+	return containsAny(strings.ToLower(name), "key", "auth", "token", "secret", "password")
+}
+
 // secrets are the keys that solo knows, longest first.
 type secrets []string
 
@@ -25,7 +37,7 @@ func (s secrets) with(keys ...string) secrets {
 	for i, key := range s {
 		s[i] = strings.TrimSpace(key)
 	}
-	s = slices.DeleteFunc(s, func(key string) bool { return len(key) < minSecret })
+	s = slices.DeleteFunc(s, isPlaceholder)
 	slices.SortFunc(s, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(s)
 }
@@ -57,7 +69,7 @@ func (m *maskWriter) Write(p []byte) (int, error) {
 // at the start of an unfinished key, or of a whole one that overlaps it.
 func (m *maskWriter) undecided() int {
 	at := len(m.held)
-	for again := true; again; {
+	for again := true; again && len(m.held)-at < 8<<10; { // a key such as "xxxxxxxx" overlaps itself without end
 		again = false
 		for _, key := range m.keys {
 			for i := max(at-len(key)+1, 0); i < at; i++ {

@@ -88,7 +88,11 @@ func (c *client) ask(ctx context.Context, messages []*message, tools bool, emit 
 			return c.keys.use(ctx, func(key credential) error {
 				q = c.newRequest(messages, tools, key)
 				r = newReply(q, emit)
-				return c.http.send(ctx, c.dialect.build(q), r.read)
+				err := c.http.send(ctx, c.dialect.build(q), r.read)
+				if e, ok := errors.AsType[*apiError](err); ok {
+					e.message = c.keys.known().mask(e.message) // servers quote the key that they refuse
+				}
+				return err
 			})
 		})
 		if err == nil {
@@ -146,7 +150,7 @@ func (c *client) explain(err error) error {
 	}
 	if hint := dialHint(err); hint != "" || connectionLost(err) || errors.Is(err, http.ErrSchemeMismatch) {
 		if hint == "" {
-			hint = "check that the server is running and that --endpoint is right: " + c.Endpoint
+			hint = "check that the server is running and that --endpoint is right: " + c.keys.known().mask(c.Endpoint)
 		}
 		return withHint(fmt.Errorf("cannot reach %s: %w", host, errors.Unwrap(err)), "%s", hint)
 	}
@@ -161,6 +165,8 @@ func (c *client) explain(err error) error {
 		what, hint = "refused the key", c.keys.advice()
 	case e.outOfCredit():
 		what, hint = "reports no credit or quota left", "add credit or wait for the quota, or choose another model with --model"
+	case e.overflow() && c.cfg.params["max_tokens"].isSet():
+		what, hint = "found the conversation too long", "--max-tokens counts toward the context; lower it, or start again with --new"
 	case e.overflow():
 		what, hint = "found the conversation too long", "start again with --new, or choose a model with a larger context"
 	case e.says("not supported for") && e.says("/v1/chat/completions"):
@@ -168,7 +174,7 @@ func (c *client) explain(err error) error {
 	case e.says("model") && (e.status == 404 || e.says("not found", "not exist", "not a valid model", "unknown model")):
 		hint = fmt.Sprintf(`the model is %q; list the others with "solo models" and choose one with --model`, c.Model)
 	case e.status == 404 || e.status == 405:
-		hint = "check --endpoint, which usually ends in /v1, and --api: " + c.Endpoint
+		hint = "check --endpoint, which usually ends in /v1, and --api: " + c.keys.known().mask(c.Endpoint)
 	case e.transient():
 		what, hint = "failed", "the conversation is kept; try again later, or raise --retries"
 	}

@@ -37,8 +37,14 @@ func newKeyring(c *client) (*keyring, error) {
 	auth, err := readAuth(c.p)
 	k := &keyring{c: c, auth: auth, masks: c.cfg.knownKeys(c.p, auth)}
 	for name, value := range c.Headers {
-		if containsAny(strings.ToLower(name), "key", "auth", "token", "secret") {
+		if namesSecret(name) {
 			k.conceal(strings.TrimPrefix(expandVariables(value, c.p.env.get), "Bearer "))
+		}
+	}
+	_, query, _ := strings.Cut(c.Endpoint, "?")
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, value, _ := strings.Cut(pair, "="); namesSecret(name) {
+			k.conceal(value)
 		}
 	}
 	return k, err
@@ -99,14 +105,14 @@ func (k *keyring) find(ctx context.Context) (credential, error) {
 	}
 	from := cfg.from["api-key"]
 	inherited := from == fromEnv && digest(cfg.apiKey) == cfg.caller.EnvKey
-	if from >= fromEnv && cfg.apiKey != "" && (!inherited || c.origin() == originOf(cfg.caller.Endpoint)) {
-		if !inherited || !k.fromCaller(ctx) {
-			return credential{Key: cfg.apiKey, Source: map[source]string{fromEnv: "SOLO_API_KEY", fromFlag: "--api-key"}[from]}, nil
-		}
+	given := credential{Key: cfg.apiKey, Source: map[source]string{fromEnv: "SOLO_API_KEY", fromFlag: "--api-key"}[from]}
+	switch {
+	case from >= fromEnv && cfg.apiKey != "" && !inherited:
+		return given, nil
+	case k.fromCaller(ctx):
 		return k.fetched, nil
-	}
-	if k.fromCaller(ctx) {
-		return k.fetched, nil
+	case inherited && c.origin() == cfg.caller.KeyOrigin:
+		return given, nil
 	}
 	if s, ok := k.auth.SignIns[c.origin()]; ok {
 		return k.signedIn(ctx, s)

@@ -8,9 +8,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // quirks are what a server has taught us, by name. Most need no value but "yes".
@@ -26,6 +28,13 @@ const (
 	quirkFillReasoning = "fill_reasoning" // every reply has a reasoning_content
 	quirkTextTools     = "text_tools"
 	quirkNoImages      = "no_images"
+)
+
+const (
+	// forNow marks a quirk that depends on this run, or on how the server was
+	// started. It is not saved, and costs one request to learn again.
+	forNow    = "for now"
+	quirksAge = 30 * 24 * time.Hour
 )
 
 func (k quirks) drops(field string) bool { return k[quirkDrop+field] != "" }
@@ -47,28 +56,24 @@ func (c *client) quirksPath() string {
 
 func (c *client) loadQuirks() quirks {
 	var saved quirks
+	info, err := os.Stat(c.quirksPath())
 	data, _ := readFile(c.quirksPath(), maxTextFile)
-	if json.Unmarshal(data, &saved) != nil || saved == nil {
+	if err != nil || time.Since(info.ModTime()) > quirksAge || c.cfg.refreshModels || json.Unmarshal(data, &saved) != nil || saved == nil {
+		os.Remove(c.quirksPath())
 		return quirks{}
 	}
 	return saved
 }
 
-// saveQuirks leaves out those that depend on how the server was started:
-// they are learned again at the cost of one request.
 func (c *client) saveQuirks() {
 	lasting := maps.Clone(c.quirks)
-	delete(lasting, quirkTextTools)
-	delete(lasting, quirkNoImages)
+	maps.DeleteFunc(lasting, func(_, value string) bool { return value == forNow })
 	writeFile(c.quirksPath(), 0o600, toJSON(lasting))
 }
 
 // adapt learns from a refusal of q and returns nil, or returns the error to
 // show. Each quirk is learned once, so asking again cannot go on for ever.
 func (c *client) adapt(q *request, e *apiError, emit listener) error {
-	if e.badKey() || e.outOfCredit() || e.overflow() || e.status == 429 {
-		return c.explain(e)
-	}
 	learn := func(quirk, value string) bool {
 		fresh := c.quirks[quirk] == ""
 		if fresh {
@@ -79,10 +84,14 @@ func (c *client) adapt(q *request, e *apiError, emit listener) error {
 	refuses := e.says("not support", "unsupported", "not permitted", "unknown", "not allowed", "unexpected", "requires", "no endpoints", "invalid", "deserialize", "multimodal")
 	hasImages := slices.ContainsFunc(q.messages, func(m *message) bool { return len(m.Solo.Images) > 0 })
 	switch {
+	case hasImages && e.status == 413 && learn(quirkNoImages, forNow): // a limit on bytes, not on tokens
+		emit.notice("the request is too large with its images (%s); the model gets a note instead", e.message)
+	case e.badKey() || e.outOfCredit() || e.overflow() || e.status == 429:
+		return c.explain(e)
 	case q.tools && e.says("not support tools", "not support tool", "support tool use", "tools param requires", "tool choice requires",
-		"tools are not supported", "tools is not supported", "calling is not supported", "calling is not enabled") && learn(quirkTextTools, "yes"):
+		"tools are not supported", "tools is not supported", "calling is not supported", "calling is not enabled") && learn(quirkTextTools, forNow):
 		emit.notice("%s has no tool calling here (%s); going on in text mode", c.Model, e.message)
-	case hasImages && e.status != 0 && e.says("image", "vision", "multimodal", "content must be a string") && learn(quirkNoImages, "yes"):
+	case hasImages && e.status != 0 && e.says("image", "vision", "multimodal", "content must be a string") && learn(quirkNoImages, forNow):
 		emit.notice("%s did not take the image (%s); it gets a note instead", c.Model, e.message)
 	case e.status != 400 && e.status != 422:
 		return c.explain(e)
@@ -113,8 +122,12 @@ func (c *client) dropField(q *request, e *apiError, emit listener) error {
 	named := slices.DeleteFunc(slices.Clone(q.sent), func(name string) bool { return !e.names(name) })
 	for _, name := range named {
 		if p, isParam := c.cfg.params[name]; p.from == fromDefault && !c.quirks.drops(name) {
-			if c.quirks[quirkDrop+name] = "yes"; isParam {
-				emit.notice("%s does not take %s; leaving it out from now on", c.Model, name)
+			c.quirks[quirkDrop+name] = "yes"
+			if slices.ContainsFunc(named, func(other string) bool { return c.cfg.params[other].from != fromDefault }) {
+				c.quirks[quirkDrop+name] = forNow // it may only clash with what the user set
+			}
+			if isParam {
+				emit.notice("%s does not take %s; leaving it out", c.Model, name)
 			}
 			return nil
 		}

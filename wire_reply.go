@@ -4,6 +4,7 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,7 +31,12 @@ func newReply(q *request, emit listener) *reply {
 
 func (r *reply) read(body io.Reader) error {
 	parser := r.q.dialect.parser(r)
-	for data, err := range sseData(body) {
+	in := bufio.NewReader(body)
+	first, err := firstRune(in)
+	if err != nil && err != io.EOF {
+		return err
+	}
+	for data, err := range sseData(in) {
 		if err != nil {
 			return err
 		}
@@ -46,6 +52,9 @@ func (r *reply) read(body io.Reader) error {
 		}
 		if r.closed {
 			break
+		}
+		if !r.finished && (first == '{' || first == '[') {
+			return withHint(fmt.Errorf("the server's reply is no model's: %s", oneLine(string(data), 300)), "check --endpoint and --api")
 		}
 	}
 	if !r.finished && !r.closed {

@@ -98,7 +98,7 @@ func (q *request) system() (prompt string) {
 // items encodes the messages. Where a dialect wants all of a reply's results in
 // one message, open and end are the bytes around them.
 func (q *request) items(open, end string) [][]byte {
-	encoding := fmt.Sprint(q.maker(), q.quirks, q.textTools)
+	encoding := fmt.Sprint(q.maker(), q.quirks, q.textTools, q.key.Plan)
 	items := make([][]byte, 0, len(q.messages))
 	for i, m := range q.messages {
 		if m.wireFor != encoding {
@@ -135,7 +135,7 @@ func (q *request) view(m *message) *message {
 		m = m.unsigned()
 	}
 	if len(m.Solo.Images) > 0 && q.quirks[quirkNoImages] != "" {
-		m = userMessage(endLine(m.Content) + "[" + count(len(m.Solo.Images), "image") + " left out: this model does not take images]")
+		m = userMessage(endLine(m.Content) + "[" + count(len(m.Solo.Images), "image") + " left out: this model does not take images, or none so large]")
 	}
 	if q.textTools {
 		return asText(m)

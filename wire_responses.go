@@ -47,6 +47,7 @@ type responsesItem struct {
 	Encrypted string          `json:"encrypted_content,omitempty"`
 	CallID    string          `json:"call_id,omitempty"`
 	Name      string          `json:"name,omitempty"`
+	Namespace string          `json:"namespace,omitempty"`
 	Arguments string          `json:"arguments,omitempty"`
 	Output    *string         `json:"output,omitempty"`
 	Status    string          `json:"status,omitempty"`
@@ -77,7 +78,11 @@ func responsesEncode(q *request, m *message) []byte {
 		items = append(items, responsesItem{Type: "message", Role: roleAssistant, Content: []responsesPart{{Type: "output_text", Text: m.Content}}})
 	}
 	for _, call := range m.Calls {
-		items = append(items, responsesItem{Type: "function_call", CallID: q.callID(call.ID), Name: call.Function.Name, Arguments: call.Function.Arguments})
+		item := responsesItem{Type: "function_call", CallID: q.callID(call.ID), Name: call.Function.Name, Arguments: call.Function.Arguments}
+		if q.key.Plan {
+			item.Namespace = "solo"
+		}
+		items = append(items, item)
 	}
 	return joinJSON(items)
 }

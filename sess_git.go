@@ -1,0 +1,38 @@
+// The session file is never committed, and no tracked file is edited for that.
+
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// keepOutOfGit is tried until it works: a command may yet run git init.
+func (s *session) keepOutOfGit() {
+	if s.excluded || filepath.Base(s.path) != sessionName {
+		return
+	}
+	if r := findRepo(filepath.Dir(s.path)); r != nil {
+		s.excluded = true
+		r.exclude(sessionName)
+		r.exclude(sessionName + ".*.tmp")
+	}
+}
+
+// gitInitEnv is for a command that may run "git init && git add -A" before solo
+// can exclude the session file: it gives git a template that does. A template of
+// the user's own is left alone.
+func (s *session) gitInitEnv(ctx context.Context, p *proc, cfg *config, command string) []string {
+	if s.excluded || filepath.Base(s.path) != sessionName || !strings.Contains(command, "git") || !strings.Contains(command, " init") {
+		return nil
+	}
+	own, _ := p.git(p.dir).run(ctx, "config", "init.templateDir")
+	dir := cfg.ownScratch(p, "git-template")
+	if own+p.env.get("GIT_TEMPLATE_DIR") != "" || os.MkdirAll(filepath.Join(dir, "hooks"), 0o755) != nil ||
+		writeFile(filepath.Join(dir, "info", "exclude"), 0o644, []byte(sessionName+"\n")) != nil {
+		return nil
+	}
+	return []string{"GIT_TEMPLATE_DIR=" + dir}
+}
