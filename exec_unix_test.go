@@ -142,7 +142,7 @@ func TestExecRunsAScriptOfAnySize(t *testing.T) {
 				const line = "日本 $HOME `x` \\n '\"* \t\n"
 				text := strings.Repeat(line, size/len(line))
 				e := w.serve(calls("cat >big <<'SOLO_EOF'\n"+text+"SOLO_EOF\ncat; set -- $(echo a b); echo $#"), says("ok"))
-				w.ok("-q", "--shell", shell, "go")
+				w.ok("-q", "--no-stream", "--shell", shell, "go")
 				wantEqual(t, e.request(2).results()[0], "2\n[exit 0]")
 				wantEqual(t, w.read("big"), text)
 			})

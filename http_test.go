@@ -166,7 +166,7 @@ func TestListingsInEveryShape(t *testing.T) {
 func TestListingIsKeptForADay(t *testing.T) {
 	w := newWorld(t)
 	e := w.serve()
-	e.listing = `{"data":[{"id":"m"}]}`
+	e.change(func() { e.listing = `{"data":[{"id":"m"}]}` })
 	for hours, want := range map[time.Duration]int{23: 0, 25: 1} {
 		w.ok("models")
 		w.check(os.Chtimes(w.client().listingPath(), time.Time{}, time.Now().Add(-hours*time.Hour)))

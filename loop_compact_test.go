@@ -59,7 +59,7 @@ func TestCompactionCarriesATaskThrough(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
 			e := w.serveWith(test.model.respond)
-			e.listing = test.listing
+			e.change(func() { e.listing = test.listing })
 			e.then(says("noted"))
 			w.ok(append(test.args, "never touch vendor/")...)
 			r := w.ok(append(test.args, "--json", "do the long job")...)
