@@ -1,105 +1,86 @@
-// Events as plain lines, for one-shot runs. The answer is shown once: as it
-// streams if both outputs are the terminal, else on stdout at the end.
+// Events for one-shot runs, and for a REPL on pipes. The answer is shown once:
+// as it streams if both outputs are the terminal, else on stdout at the end.
 
 package main
 
 import (
-	"fmt"
 	"io"
 	"strings"
+	"sync"
 )
 
 type oneShotView struct {
 	p         *proc
 	out       io.Writer // for all but the answer
 	streaming bool
-	colour    bool
+	subagent  bool
 
-	strip   stripper
-	kind    string // of the event that last wrote
-	midLine bool
+	mu      sync.Mutex // a question holds it, so that nothing is written across one
+	render  renderer
 	pending strings.Builder // text that may turn out to be the answer
 }
 
 func newOneShotView(p *proc, cfg *config) *oneShotView {
-	v := &oneShotView{p: p, out: p.stderr, colour: p.colours(p.stderr), streaming: !cfg.quiet && isTerminal(p.stdout) && isTerminal(p.stderr)}
+	v := &oneShotView{p: p, out: p.stderr, subagent: cfg.caller.Depth > 0}
 	if cfg.quiet {
 		v.out = io.Discard
+	} else if isTerminal(p.stderr) {
+		v.streaming, v.render.roomy = isTerminal(p.stdout), true
+		v.render.width, _ = terminalSize(p.stderr)
+		v.render.start(p, p.stderr, cfg.theme)
 	}
 	return v
 }
 
+// start chooses the theme, if out is to have colour.
+func (r *renderer) start(p *proc, out io.Writer, name string) {
+	if p.colours(out) {
+		var err error
+		r.theme, err = loadTheme(p, name)
+		r.report(err)
+	}
+}
+
 func (v *oneShotView) listen(e event) {
-	switch e.Type {
-	case evRequest:
-		v.flush()
-	case evReasoning:
-		v.write(e.Type, "2;3", e.Text)
-	case evText:
-		if v.streaming {
-			v.write(e.Type, "", e.Text)
-		} else {
+	v.with(func(r *renderer) {
+		switch {
+		case e.Type == evInfo:
+			io.WriteString(v.p.stdout, plain(e.Text))
+			return
+		case e.Type == evText && !v.streaming:
 			v.pending.WriteString(e.Text)
-		}
-	case evRetry:
-		v.pending.Reset()
-		v.line("33", fmt.Sprintf("solo: %s; trying again in %.1f s", e.Text, e.Seconds))
-	case evCommandStart:
-		if !strings.HasPrefix(e.ID, "check-") {
+			return
+		case e.Type == evRetry, e.Type == evTurnEnd:
+			v.pending.Reset()
+		case e.Type == evRequest, e.Type == evCommandStart && !strings.HasPrefix(e.ID, "check-"):
 			v.flush()
 		}
-		v.line("1", "$ "+visible(e.Command))
-	case evCommandOutput:
-		v.write(e.Type, "", e.Text)
-	case evCommandEnd:
-		if *e.Exit != 0 {
-			v.line("31", fmt.Sprintf("[exit %d]", *e.Exit))
-		}
-	case evNotice, evCompaction:
-		v.line("33", "solo: "+e.Text)
-	case evChanges:
-		v.line("2", e.Text)
-	case evInfo:
-		io.WriteString(v.p.stdout, plain(e.Text))
-	case evTurnEnd:
-		v.pending.Reset()
-		if v.write("", "", ""); e.Usage.Requests > 0 {
-			v.line("2", "tokens: "+e.Usage.String())
-		}
+		r.event(e)
+	})
+}
+
+// with writes whatever f renders.
+func (v *oneShotView) with(f func(*renderer)) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	f(&v.render)
+	if text := v.render.take(false); text != "" {
+		io.WriteString(v.out, text)
 	}
 }
 
 // flush shows text that more work has followed, so that it was no answer.
 func (v *oneShotView) flush() {
-	v.write(evText, "", v.pending.String())
-	v.write("", "", "")
-	v.pending.Reset()
+	if v.pending.Len() > 0 {
+		v.render.event(event{Type: evText, Text: v.pending.String()})
+		v.pending.Reset()
+	}
+	v.render.end()
 }
 
-func (v *oneShotView) line(style, text string) {
-	v.write("", "", "")
-	v.write("line", style, endLine(text))
+func (v *oneShotView) banner(text string) {
+	v.with(func(r *renderer) { r.line(r.theme.muted, text) })
 }
-
-// write continues the last piece if it is of the same kind, and else starts a line.
-func (v *oneShotView) write(kind, style, text string) {
-	if kind != v.kind {
-		if v.midLine {
-			io.WriteString(v.out, "\n")
-		}
-		v.kind, v.strip, v.midLine = kind, stripper{}, false
-	}
-	if text = v.strip.strip(text); text == "" {
-		return
-	}
-	v.midLine = !strings.HasSuffix(text, "\n")
-	if v.colour && style != "" {
-		text = "\x1b[" + style + "m" + text + "\x1b[0m"
-	}
-	io.WriteString(v.out, text)
-}
-
-func (v *oneShotView) banner(text string) { v.line("2", text) }
 
 func (v *oneShotView) answer(text string) error {
 	if v.streaming {
