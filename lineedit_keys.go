@@ -35,12 +35,12 @@ type keyDecoder struct {
 	spoke    time.Time
 }
 
-// patience is how long a silence must be to settle the held bytes; 0 if there are none.
+// patience is how long a silence must be to settle the held bytes; 0 if none will.
 func (d *keyDecoder) patience() time.Duration {
 	switch {
 	case d.marked:
 		return pasteGap
-	case len(d.held) == 0:
+	case wholeRunes(d.held) == 0: // the rest of a character is sure to come
 		return 0
 	case d.unmarked || d.held[0] == '\r':
 		return burstGap
@@ -88,30 +88,26 @@ func (d *keyDecoder) next(silence bool) (keypress, int) {
 		if d.searched = max(len(b)-len(pasteEnd), 0); !silence {
 			return keypress{}, -1
 		}
-		d.marked, d.searched, d.unmarked = false, 0, true // the end mark is late, or lost
-		d.spoke = d.spoke.Add(time.Hour)
+		// The end mark is late, or lost. Whenever more comes, it may be the rest.
+		d.marked, d.searched, d.unmarked, d.spoke = false, 0, true, d.spoke.Add(time.Hour)
 		return d.pasted(b), len(b)
 	}
 	if d.unmarked {
-		if !silence {
+		n := wholeRunes(b)
+		if !silence || n == 0 {
 			return keypress{}, -1
 		}
-		n := wholeRunes(b)
 		if i := bytes.Index(b, []byte(pasteEnd)); i >= 0 {
 			d.unmarked = false
 			return d.pasted(b[:i]), i + len(pasteEnd)
 		}
-		if len(b) > 1 && b[0] != 0x1b && b[0] != 0x7f || b[0] >= ' ' && b[0] != 0x7f || b[0] == '\n' {
-			if n == 0 {
-				d.unmarked = false
-				return keypress{}, -1
-			}
+		if isPasteByte(b[0]) || b[0] == '\r' && len(b) > 1 {
 			return d.pasted(b[:n]), n
 		}
-		d.unmarked = false // a key on its own: a person is typing again
+		d.unmarked = false // Enter on its own, or an editing key: a person is typing again
 	}
 	d.afterCR = false
-	followed := len(b) > 1 && (b[1] >= ' ' && b[1] != 0x7f || b[1] == '\n' || b[1] == '\t')
+	followed := len(b) > 1 && isPasteByte(b[1])
 	switch c := b[0]; {
 	case c == '\r' && (followed || len(b) > 1 && b[1] == '\r'):
 		d.unmarked = true
@@ -127,14 +123,14 @@ func (d *keyDecoder) next(silence bool) (keypress, int) {
 	}
 	n := bytes.IndexFunc(b, func(r rune) bool { return r < ' ' || r == 0x7f })
 	if n < 0 {
-		if n = wholeRunes(b); n == 0 && !silence {
+		if n = wholeRunes(b); n == 0 {
 			return keypress{}, -1
-		} else if n == 0 {
-			n = len(b)
 		}
 	}
 	return keypress{text: validText(string(b[:n]))}, n
 }
+
+func isPasteByte(c byte) bool { return c >= ' ' && c != 0x7f || c == '\n' || c == '\t' }
 
 // wholeRunes is the length of b without a last character whose end has not come.
 func wholeRunes(b []byte) int {

@@ -5,6 +5,7 @@ package main
 
 import (
 	"sort"
+	"strconv"
 	"strings"
 )
 
@@ -19,6 +20,9 @@ func glyph(s string) (size int, shown string, cells int) {
 	switch shown = s[:size]; {
 	case shown == "\t":
 		return size, "    ", 4
+	case cells == 0: // it would hide, or join whatever is shown before it
+		shown = strings.Trim(strconv.QuoteToASCII(shown), `"`)
+		return size, shown, len(shown)
 	case size > 1 || s[0] < ' ' || s[0] == 0x7f:
 		if spelled := visible(shown); spelled != shown {
 			return size, spelled, len(spelled)
@@ -27,7 +31,15 @@ func glyph(s string) (size int, shown string, cells int) {
 	return size, shown, cells
 }
 
-func glyphs(s string) string { return visible(strings.ReplaceAll(s, "\t", "    ")) }
+func glyphs(s string) string {
+	var out strings.Builder
+	for s != "" {
+		size, shown, _ := glyph(s)
+		out.WriteString(shown)
+		s = s[size:]
+	}
+	return out.String()
+}
 
 func layOut(text string, width int) (rows []editorRow) {
 	start, used := 0, 0

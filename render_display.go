@@ -4,6 +4,7 @@
 //	CSI n A, CSI n B, CSI C   up, down, right     CSI ?2004 h, l   mark pastes
 //	CSI K, CSI J              erase to the end    CSI ?2026 h, l   show a frame at once
 //	CSI H                     the top left        CSI ?1049 h, l   the alternate screen (fullscreen only)
+//	CSI ?7 l, h               stop and start wrapping, within one frame
 
 package main
 
@@ -68,10 +69,12 @@ func moveRows(n int) string {
 	return ""
 }
 
-// toCaret goes from the last row to the caret. It writes the text before the
-// caret again, which is right even where the terminal's widths are not ours.
-func (p picture) toCaret() string {
-	return moveRows(p.caretRow-len(p.rows)+1) + "\r" + p.beforeCaret
+// endFrame writes rows, which end with the picture's last, and goes to the caret.
+// The terminal's widths may not be ours, or it may have narrowed without saying
+// so yet: so rows are kept from wrapping, and the caret is reached by writing
+// the text before it again.
+func (p picture) endFrame(rows []string) string {
+	return "\x1b[?7l" + strings.Join(rows, "\n") + moveRows(p.caretRow-len(p.rows)+1) + "\r" + p.beforeCaret + "\x1b[?7h" + frameEnd
 }
 
 // An inlineDisplay leaves finished lines to the terminal, and repaints only the
@@ -96,7 +99,7 @@ func (d *inlineDisplay) draw(finished string, s scene) string {
 			same++
 		}
 	}
-	out := frameStart + moveRows(same-d.caretRow(s.width)) + eraseDown + finished + strings.Join(p.rows[same:], "\n") + p.toCaret() + frameEnd
+	out := frameStart + moveRows(same-d.caretRow(s.width)) + eraseDown + finished + p.endFrame(p.rows[same:])
 	d.shown, d.width = p, s.width
 	return out
 }
@@ -207,10 +210,10 @@ func (d *fullscreenDisplay) draw(finished string, s scene) string {
 	d.back = max(min(d.back, len(page)-room), 0)
 	page = page[d.back:min(d.back+room, len(page))]
 	slices.Reverse(page)
-	frame := strings.Join(append(page, p.rows...), "\n") + p.toCaret()
+	frame := p.endFrame(append(page, p.rows...))
 	if key := fmt.Sprint(s.width, s.height, frame); key != d.shown {
 		d.shown = key
-		return frameStart + "\x1b[H" + eraseDown + frame + frameEnd
+		return frameStart + "\x1b[H" + eraseDown + frame
 	}
 	return ""
 }

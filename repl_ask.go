@@ -29,7 +29,7 @@ type consolePrompt struct {
 func (c *console) ask(ctx context.Context, label string) (string, error) {
 	q := &consolePrompt{ctx: ctx, label: label, answer: make(chan string, 1)}
 	select {
-	case c.prompts <- q:
+	case c.prompts <- q: // the owner arms it
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}
@@ -80,11 +80,16 @@ func (c *console) pressInPrompt(k keypress) bool {
 		q.answer <- text
 		c.prompt = nil
 		return true
-	case k.name == "esc", k.name == "ctrl-c", k.name == "ctrl-d" && q.armed:
+	case c.interrupts(k):
 		close(q.answer)
 		c.prompt = nil
+		return true
 	}
 	return false
+}
+
+func (c *console) interrupts(k keypress) bool {
+	return k.name == "esc" || k.name == "ctrl-c" || k.name == "ctrl-d" && c.focus() != &c.editor
 }
 
 // approve asks whether a command may run.

@@ -121,20 +121,25 @@ func (s *sitting) step() error {
 }
 
 func (s *sitting) act(k keypress) {
-	if s.leaving && s.cancel == nil || s.press(k) || s.pressInPrompt(k) {
+	if s.leaving && s.cancel == nil || s.press(k) {
+		return
+	}
+	if s.cancel != nil && s.interrupts(k) {
+		s.interrupt() // first, so that the turn cannot go on from a question that this ends
+		s.pressInPrompt(k)
+		return
+	}
+	if s.pressInPrompt(k) {
 		return
 	}
 	switch k.name {
 	case "enter":
 		s.accept()
-	case "esc", "ctrl-c":
-		if s.cancel != nil {
-			s.interrupt()
-		} else if k.name == "ctrl-c" && s.editor.text == "" {
+	case "ctrl-c":
+		if s.editor.text == "" {
 			s.hint = "Ctrl-D or /quit leaves"
-		} else if k.name == "ctrl-c" {
-			s.editor.set("")
 		}
+		s.editor.set("")
 	case "ctrl-d":
 		if s.leaving = true; s.cancel != nil {
 			s.hint = "leaving when this is done; Esc stops it and stays"
