@@ -37,14 +37,14 @@ type renderer struct {
 
 func (r *renderer) event(e event) {
 	switch e.Type {
-	case evReasoning:
-		r.write(r.theme.reasoning.paint(r.piece(e)))
-	case evText:
-		if text := r.piece(e); r.theme.name == "" {
+	case evReasoning, evText:
+		text := r.piece(e)
+		if r.md.theme, r.md.width = &r.theme, r.width; r.theme.name == "" { // with no styles, the marks must stay
 			r.write(text)
-		} else {
-			r.md.theme, r.md.width = &r.theme, r.width
+		} else if e.Type == evText {
 			r.write(r.md.feed(text))
+		} else {
+			r.write(r.md.feedPlain(text, r.theme.reasoning))
 		}
 	case evRequest, evUsage:
 		r.end()
@@ -233,7 +233,7 @@ func (r *renderer) live() []string {
 		open = open[over/1024*1024:]
 		open = open[bytes.IndexAny(open[:1024], " m")+1:] // and not inside a style
 	}
-	text := strings.ToValidUTF8(string(open), "") + tail(r.md.waiting(), liveBytes)
+	text := strings.ToValidUTF8(string(open), "") + r.md.waiting()
 	if r.running {
 		text += r.folded()
 	}

@@ -1,6 +1,6 @@
 // Markdown, styled as it streams. Text is let out as soon as nothing that may
-// follow can change it, and how it was split never changes the result. No line
-// is ever broken or given a margin, so what is copied from the screen is whole.
+// follow can change it, and how it was split never changes the result. Code is
+// never broken or given a margin, so what is copied from the screen is whole.
 
 package main
 
@@ -24,6 +24,7 @@ type markdown struct {
 	begun bool   // the line's kind is known, and its start is out
 	style textStyle
 	prev  byte // before held
+	prose proseLine
 
 	fence string // that opened the code block we are in
 	diff  bool
@@ -41,10 +42,22 @@ func (m *markdown) feed(text string) string {
 	return out.String()
 }
 
+// feedPlain is feed for text that has one style, and no marks.
+func (m *markdown) feedPlain(text string, style textStyle) string {
+	var out strings.Builder
+	for piece := range strings.Lines(text) {
+		piece, ended := strings.CutSuffix(piece, "\n")
+		if m.prose.wrap(&out, style.paint(piece), m.width, ended); ended {
+			out.WriteByte('\n')
+		}
+	}
+	return out.String()
+}
+
 // finish returns all that is held back.
 func (m *markdown) finish() string {
 	var out strings.Builder
-	if m.begun || len(m.held) > 0 {
+	if m.prose.wrap(&out, "", m.width, !m.begun); m.begun || len(m.held) > 0 {
 		m.advance(&out, true)
 	}
 	m.endTable(&out)
@@ -53,10 +66,11 @@ func (m *markdown) finish() string {
 
 // waiting is the text that is held back, as it was written.
 func (m *markdown) waiting() string {
-	return strings.Join(append(slices.Clone(m.table), string(m.held)), "\n")
+	return m.prose.held() + tail(strings.Join(append(slices.Clone(m.table), string(m.held)), "\n"), liveBytes)
 }
 
 func (m *markdown) advance(out *strings.Builder, ended bool) {
+	var styled strings.Builder
 	line := string(m.held)
 	if !m.begun {
 		if !ended && len(line) <= maxSpan && undecidedLine(line) {
@@ -67,14 +81,15 @@ func (m *markdown) advance(out *strings.Builder, ended bool) {
 			return
 		}
 		m.endTable(out)
-		line, m.begun, m.prev = m.begin(out, line), true, ' '
+		line, m.begun, m.prev = m.begin(&styled, line), true, ' '
 	}
 	used := len(line)
 	if m.fence != "" {
 		out.WriteString(m.style.paint(line))
-	} else if used = m.inline(out, line, m.prev, m.style, ended); used > 0 {
+	} else if used = m.inline(&styled, line, m.prev, m.style, ended); used > 0 {
 		m.prev = line[used-1]
 	}
+	m.prose.wrap(out, styled.String(), m.width, ended)
 	if m.held = append(m.held[:0], line[used:]...); ended {
 		out.WriteByte('\n')
 		m.begun = false
@@ -184,7 +199,7 @@ func (m *markdown) inline(out *strings.Builder, s string, prev byte, style textS
 		out.WriteString(style.paint(s[done:i]))
 		switch s[i] {
 		case '`':
-			out.WriteString(style.with(m.theme.code).paint(inner))
+			out.WriteString(style.with(m.theme.code).paint(strings.ReplaceAll(inner, " ", codeSpace)))
 		case '[':
 			m.inline(out, inner, ' ', style.with(m.theme.link), true)
 			out.WriteString(" " + m.theme.muted.paint(window[len(inner)+2:size]))
@@ -259,7 +274,7 @@ func (m *markdown) endTable(out *strings.Builder) {
 		for i, cell := range cells {
 			var styled strings.Builder
 			m.inline(&styled, cell, ' ', []textStyle{"1", ""}[min(n, 1)], true)
-			if cells[i] = styled.String(); i == len(widths) {
+			if cells[i] = strings.ReplaceAll(styled.String(), codeSpace, " "); i == len(widths) {
 				widths = append(widths, 0)
 			}
 			widths[i] = max(widths[i], cellWidth(cells[i]))

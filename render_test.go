@@ -49,6 +49,19 @@ func TestRenderMarkdown(t *testing.T) {
 	}
 }
 
+func TestRenderBreaksOnlySentences(t *testing.T) {
+	for text, want := range map[string]string{
+		"This is **rather too long** for it.": "This is <1>rather too</>\n<1>long</> for it.",
+		"- An item that goes on and on":       "<2>•</> An item that goes\n  on and on",
+		"You should run `go test .` now":      "You should run\n<36>go test .</> now",
+		"Run `go test -run Name -count 1 .`":  "Run <36>go test -run Name -count 1 .</>",
+		"go test -run Name -count 1 .":        "go test -run Name -count 1 .",
+		"```\nThe words of a block of code\n": "<2>```</>\nThe words of a block of code",
+	} {
+		wantEqual(t, spellStyles(renderReply(20, text)), want+"\n")
+	}
+}
+
 func TestRenderStreams(t *testing.T) {
 	r := renderer{theme: builtInThemes()[0], width: 80}
 	r.event(event{Type: evText, Text: "one\nSome **bold** and **op"})
@@ -82,7 +95,7 @@ func checkMarkdown(t testing.TB, text string, step int) {
 
 func TestRenderIgnoresHowTextIsSplit(t *testing.T) {
 	t.Parallel()
-	parts := strings.Split("*,**,_,`,```,~~,[,](,a/b),\n,\n,| a ,|-,# ,- ,> , , ,word,日,\t,\x1b[31m,diff,+", ",")
+	parts := strings.Split("*,**,_,`,```,~~,[,](,a/b),\n,\n,| a ,|-,# ,- ,> , , ,word,Word ,日,\t,\x1b[31m,diff,+", ",")
 	for seed := range uint64(5000) {
 		random, text := rand.New(rand.NewPCG(seed, 2)), ""
 		for range 25 {

@@ -94,9 +94,11 @@ func (c *console) enter() {
 }
 
 func (c *console) readKeys(stop <-chan struct{}) {
-	decoder := keyDecoder{lineFeedEnters: c.p.env.get("TERM") == "dumb"}
-	for buf := make([]byte, 8<<10); ; {
-		n, err := c.keyboard.read(buf, decoder.patience())
+	// In what was typed before raw mode, the terminal has made Enter a line feed.
+	decoder, patience := keyDecoder{lineFeedEnters: true}, time.Millisecond
+	dumb := c.p.env.get("TERM") == "dumb"
+	for buf := make([]byte, 8<<10); ; decoder.lineFeedEnters, patience = dumb, decoder.patience() {
+		n, err := c.keyboard.read(buf, patience)
 		if err == io.ErrNoProgress {
 			return
 		} else if err != nil {

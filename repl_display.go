@@ -18,7 +18,7 @@ func (r *repl) displaySlashes() []slash {
 	return []slash{
 		{name: "retry", help: "ask the last task again", run: r.retry},
 		{name: "output", help: "print the last command's output whole; so does Ctrl-O", run: r.showOutput},
-		{name: "sessions", args: "[NUMBER|ID]", help: "list this directory's conversations, and resume one", run: r.pickSession, complete: r.sessionIDs},
+		{name: "sessions", args: "[NUMBER|ID]", help: "pick a conversation to resume", run: r.pickSession, complete: r.sessionIDs},
 		{name: "tools", help: "show what the model can use", run: r.showTools},
 		{name: "theme", args: "[NAME]", help: "show or switch the colours", run: r.switchTheme, complete: func() []string { return themeNames(r.p) }},
 	}
@@ -30,10 +30,10 @@ func (r *repl) keyHelp() string {
 		return ""
 	}
 	return "\n" + columns([][]string{
-		{"Enter", "send; while the agent works, queue for its next pause"},
+		{"Enter", "send, or queue it if the agent is working"},
 		{`Alt-Enter Ctrl-J \ Enter`, "add a line"},
 		{"Esc Ctrl-C", "interrupt; Ctrl-C also clears the text"},
-		{"Tab", "complete a command, its argument, or a path after @ or !"},
+		{"Tab", "complete commands, and paths after @ or !"},
 		{"Up Down Ctrl-R", "move in the text, then the history; search it"},
 		{"Ctrl-A Ctrl-E Alt-B Alt-F", "move by line and by word"},
 		{"Ctrl-K Ctrl-U Ctrl-W Alt-D", "cut; Ctrl-Y pastes, and Ctrl-_ undoes"},

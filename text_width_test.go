@@ -26,7 +26,7 @@ func TestWidthWrapsByCells(t *testing.T) {
 func TestWidthClustersAreUnicodes(t *testing.T) {
 	data, err := os.ReadFile("/usr/share/unicode/auxiliary/GraphemeBreakTest.txt")
 	table, _ := os.ReadFile("text_width_table.go")
-	if version := strings.Trim(head(string(data), 27), "# GraphemeBreakTest-."); err != nil || !strings.Contains(string(table), "Unicode "+version) {
+	if version := strings.TrimPrefix(head(string(data), 26), "# GraphemeBreakTest-"); err != nil || !strings.Contains(string(table), "Unicode "+version) {
 		t.Skip("the table's version of unicode-data is not installed")
 	}
 	cases := 0
