@@ -10,9 +10,10 @@ import (
 	"unicode/utf8"
 )
 
+// How many earlier drafts are kept for undo, and their total size.
 const (
-	maxUndoSteps = 200
-	maxUndoBytes = 16 << 20
+	maxDrafts     = 200
+	maxDraftBytes = 16 << 20
 )
 
 // A draft is a text and the caret's place in it.
@@ -154,7 +155,7 @@ func (e *lineEditor) replace(from, to int, with string) {
 	e.undo = append(e.undo, e.draft)
 	size := 0
 	for i, d := range slices.Backward(e.undo) {
-		if size += len(d.text); len(e.undo)-i > maxUndoSteps || size > maxUndoBytes && i < len(e.undo)-1 {
+		if size += len(d.text); len(e.undo)-i > maxDrafts || size > maxDraftBytes && i < len(e.undo)-1 {
 			e.undo = slices.Delete(e.undo, 0, i+1)
 			break
 		}

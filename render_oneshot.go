@@ -78,9 +78,17 @@ func (v *oneShotView) flush() {
 	v.render.end()
 }
 
-func (v *oneShotView) banner(text string) {
-	v.with(func(r *renderer) { r.line(r.theme.muted, text) })
+// line writes text on a line of its own, in style if there is colour.
+func (v *oneShotView) line(style textStyle, text string) {
+	v.with(func(r *renderer) {
+		if r.theme.name == "" {
+			style = ""
+		}
+		r.line(style, text)
+	})
 }
+
+func (v *oneShotView) banner(text string) { v.line(v.render.theme.muted, text) }
 
 func (v *oneShotView) answer(text string) error {
 	if v.streaming {

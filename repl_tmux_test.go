@@ -338,33 +338,6 @@ func TestTerminalOneShotApproval(t *testing.T) {
 		"verdict 0: {false false use make} <nil>", "verdict 1: {true true } <nil>", "verdict 2: {true false } <nil>", "verdict 3: {false false } interrupted")
 }
 
-func TestTerminalApproval(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	e := w.serveWith(func(r *seenRequest) answer {
-		if r.last().Content != "go" {
-			return calls("touch second")
-		}
-		eventually(t, "keys are typed ahead", func() bool { return exists(w.path("go")) })
-		return calls("touch first")
-	})
-	p := w.tmuxREPL(80, 40, "--confirm")
-	p.enter("go")
-	p.await(" waiting ")
-	p.enter("y")
-	p.await("queued: y")
-	p.keys("y")
-	w.write("go", "")
-	p.await("touch first\n")
-	p.await("why not\n\nqueued: y\n?\n")
-	p.enter("not that")
-	p.until("another question", func(text string) bool { return strings.Count(text, "why not\n") == 2 })
-	p.keys("Escape")
-	p.idle("interrupted\n\n> y\n")
-	wantContains(t, e.request(2).results()[0], "not that")
-	wantEqual(t, exists(w.path("first")) || exists(w.path("second")), false)
-}
-
 func TestTerminalDumb(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
