@@ -1,0 +1,233 @@
+// Making a ledger, and saying how it is.
+
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	_ "embed"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+//go:embed assets/ledger-skill.md
+var ledgerSkill string
+
+// olderDatabase tells of the SQLite file of an older tool, if it is there.
+func (l *ledger) olderDatabase() string {
+	path := filepath.Join(cmp.Or(l.root, l.repo.root), ".solo", "solo.db")
+	if !exists(path) {
+		return ""
+	}
+	return path + " belongs to an older tool; it is left untouched, and its tasks are not in this ledger"
+}
+
+func (l *ledger) journalPath() string { return filepath.Join(l.dir, "journal") }
+
+// create reports false if there is a ledger already.
+func (l *ledger) create(machine string) (bool, error) {
+	lock, err := l.lock("lock", time.Now().Add(l.patience))
+	if err != nil {
+		return false, err
+	}
+	defer lock.Close()
+	if ledgerExists(l.repo) {
+		return false, nil
+	}
+	key := make([]byte, 32)
+	rand.Read(key)
+	meta := &ledgerMeta{Machine: machine, Key: hex.EncodeToString(key)}
+	if filepath.Base(l.repo.common) != ".git" {
+		meta.Root = l.repo.root
+	}
+	if err := writeFile(l.journalPath(), 0o600, []byte(journalHeader), journalLine(toJSON(journalChange{Seq: 1, Meta: meta}))); err != nil {
+		return false, err
+	}
+	for _, dir := range []string{l.dir, l.repo.common} { // the new names must outlast a power cut too
+		if f, err := os.Open(dir); err == nil {
+			f.Sync() // not every OS can
+			f.Close()
+		}
+	}
+	return true, nil
+}
+
+type initResult struct {
+	Initialized bool         `json:"initialized"`
+	Already     bool         `json:"already_initialized,omitempty"`
+	Database    string       `json:"database"`
+	Machine     string       `json:"machine_id"`
+	Format      int          `json:"schema_version"`
+	Skill       *skillResult `json:"skill,omitempty"`
+}
+
+type skillResult struct {
+	Installed bool   `json:"installed"`
+	Scope     string `json:"scope"`
+	Path      string `json:"path"`
+	Hint      string `json:"hint"`
+}
+
+func (c *ledgerCall) init() (ledgerResult, error) {
+	host, _ := os.Hostname()
+	machine := cmp.Or(c.name("machine-id"), host, "local")
+	scope, agent := c.choice("skill-scope"), c.text("agent")
+	folder := filepath.Join(".solo", "skills")
+	if scope != "agent" {
+		scope = "environment"
+	} else if folder = filepath.Join(folder, "agents", agent); agent == "" || agent == "." || agent == ".." || strings.ContainsFunc(agent, notInAgentName) {
+		c.refuse(ledgerInvalid("--skill-scope agent needs --agent NAME, made of letters, digits and ._-"))
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	l, err := locateLedger(c.p)
+	if err != nil {
+		return nil, err
+	}
+	result := &initResult{Database: l.journalPath(), Format: ledgerFormat}
+	if c.on("install-skill") { // first, so that if it fails there is no ledger either
+		path := filepath.Join(cmp.Or(l.root, l.repo.root), folder, "solo", "SKILL.md")
+		if !within(cmp.Or(l.root, l.repo.root), realPath(filepath.Dir(path))) {
+			return nil, ledgerInvalid("%s is a link to somewhere outside the repository", filepath.Dir(path))
+		}
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), writeFile(path, 0o644, []byte(ledgerSkill))); err != nil {
+			return nil, asLedgerError(err, "WORKTREE_ERROR")
+		}
+		result.Skill = &skillResult{true, scope, path, "commit it, and link or copy its folder to where your agent reads skills, such as .claude/skills/"}
+	}
+	if result.Initialized, err = l.create(machine); err != nil {
+		return nil, asLedgerError(err, "GIT_ERROR")
+	}
+	if result.Already = !result.Initialized; result.Already && result.Skill == nil {
+		return nil, ledgerFail("ALREADY_INITIALIZED", "this repository has a ledger already, in %s", l.dir)
+	}
+	return c.transact(func(tx *ledgerTx) (ledgerResult, error) {
+		result.Machine = tx.meta().Machine
+		c.l.hideTrees() // making a worktree does it again, and reports a failure
+		c.l.noteOlderDatabase()
+		return result, nil
+	})
+}
+
+func notInAgentName(r rune) bool {
+	return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("._-", r))
+}
+
+func (l *ledger) noteOlderDatabase() {
+	if notice := l.olderDatabase(); notice != "" {
+		l.warn("LEGACY_DATABASE", "%s", notice)
+	}
+}
+
+type ledgerHealth struct {
+	Database struct {
+		Path      string `json:"path"`
+		Size      int64  `json:"size_bytes"`
+		Integrity string `json:"integrity"`
+	} `json:"database"`
+	Machine   string             `json:"machine_id"`
+	Tasks     map[taskStatus]int `json:"tasks"`
+	Worktrees struct {
+		Active  int `json:"active"`
+		Pending int `json:"cleanup_pending"`
+		Max     int `json:"max"`
+		MiB     int `json:"disk_usage_mb"`
+	} `json:"worktrees"`
+	Issues       []string `json:"issues"`
+	Format       int      `json:"schema_version"`
+	Reservations int      `json:"active_reservations"`
+	Sessions     int      `json:"active_sessions"`
+	Zombies      int      `json:"zombie_sessions"`
+	Expired      int      `json:"expired_reservations"`
+	Handoffs     int      `json:"pending_handoffs"`
+
+	trees []taskID
+}
+
+// census is the part of health that the index can answer.
+func (tx *ledgerTx) census() *ledgerHealth {
+	h := &ledgerHealth{Machine: tx.meta().Machine, Tasks: map[taskStatus]int{}, Issues: []string{}, Format: ledgerFormat, Handoffs: len(tx.pendingHandoffs())}
+	h.Database.Path, h.Database.Size, h.Database.Integrity = tx.journal.Name(), tx.journal.mark.End, "ok"
+	statuses := taskStatuses()
+	for _, status := range statuses {
+		h.Tasks[status] = 0
+	}
+	for id, row := range tx.table(taskRecord).newestFirst() {
+		if h.Tasks[statuses[row.status]]++; !row.hasTree {
+			continue
+		}
+		if h.trees = append(h.trees, taskID(id)); worktreeStatus(statuses[row.status]) == "active" {
+			h.Worktrees.Active++
+		} else {
+			h.Worktrees.Pending++
+		}
+	}
+	for _, t := range tx.held() {
+		h.Sessions++
+		switch t.Hold.lapse(tx.now) {
+		case "crash_detected":
+			h.Zombies++
+			h.Issues = append(h.Issues, fmt.Sprintf("%v is held by %s, whose process has died", t.ID, t.Hold.Worker))
+		case "reservation_expired":
+			h.Expired++
+			h.Issues = append(h.Issues, fmt.Sprintf("%v is held by %s, whose reservation has expired", t.ID, t.Hold.Worker))
+		default:
+			h.Reservations++
+		}
+	}
+	return h
+}
+
+// A ledgerSurvey is the slow part of health, which reads the whole journal and every worktree.
+type ledgerSurvey struct {
+	damage error
+	sizes  map[taskID]int
+}
+
+// survey needs no lock: what the journal held at the census can no longer change.
+func (l *ledger) survey(h *ledgerHealth) ledgerSurvey {
+	j, err := openJournal(l.dir)
+	if err == nil {
+		j.size = h.Database.Size
+		err = cmp.Or(j.verify(), j.Close())
+	}
+	s := ledgerSurvey{err, map[taskID]int{}}
+	for _, id := range h.trees {
+		s.sizes[id] = treeMiB(l.treeDir(id))
+	}
+	return s
+}
+
+func (l *ledger) addSurvey(h *ledgerHealth, s ledgerSurvey) {
+	if s.damage != nil {
+		h.Database.Integrity = s.damage.Error()
+		h.Issues = append(h.Issues, s.damage.Error())
+	}
+	for _, id := range h.trees {
+		if h.Worktrees.MiB += s.sizes[id]; l.treeRepo(l.treeDir(id)) == nil {
+			h.Issues = append(h.Issues, fmt.Sprintf(`%s is missing; "solo worktree cleanup %v" forgets it`, treePath(id), id))
+		}
+	}
+	c, err := l.settings()
+	if h.Worktrees.Max = c.maxWorktrees; err != nil {
+		h.Issues = append(h.Issues, err.Error())
+	}
+	l.noteOlderDatabase()
+}
+
+func (c *ledgerCall) health() (ledgerResult, error) {
+	var h *ledgerHealth
+	_, err := c.transact(func(tx *ledgerTx) (ledgerResult, error) {
+		h = tx.census()
+		return h, nil
+	})
+	if err == nil {
+		c.l.addSurvey(h, c.l.survey(h))
+	}
+	return h, err
+}
