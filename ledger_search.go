@@ -59,7 +59,7 @@ func appendSearchWords(b []byte, text string) []byte {
 
 func (t *taskText) searchLine() (line []byte) {
 	for _, field := range []string{t.ID.String(), t.Title, t.Description, t.Acceptance} {
-		line = append(appendSearchWords(line, field), '\t')
+		line = append(appendSearchWords(line, plain(field)), '\t')
 	}
 	return append(line[:len(line)-1], '\n')
 }
@@ -109,19 +109,26 @@ func parseSearch(text string) searchQuery {
 	return query
 }
 
-// weight says how strongly a line has t: the id counts most, then the title,
-// and a word counts for more among few.
-func (t searchTerm) weight(line []byte) (weight float64) {
-	for field, worth := range [...]float64{8, 4, 1, 1} {
-		text := line
-		if i := bytes.IndexByte(line, '\t'); i >= 0 {
-			text, line = line[:i], line[i+1:]
-		}
-		if t.field != 0 && t.field != field {
+// searchFields are the parts of a line, or the first few of them.
+type searchFields [][]byte
+
+func splitSearchLine(line []byte, fields searchFields) searchFields {
+	for range 3 {
+		i := bytes.IndexByte(line, '\t') + 1
+		fields, line = append(fields, line[:i]), line[i:]
+	}
+	return append(fields, line)
+}
+
+// weight says how strongly a task has t: the id counts most, then the title,
+// and a word counts for more among few. The last two fields add less than 1 each.
+func (t searchTerm) weight(fields searchFields) (weight float64) {
+	for i, text := range fields {
+		if t.field != 0 && t.field != i {
 			continue
 		}
 		if n := float64(t.count(text)); n > 0 {
-			weight += worth * n / (n + 0.5 + float64(len(text))/200)
+			weight += [...]float64{8, 4, 1, 1}[i] * n / (n + 0.5 + float64(len(text))/200)
 		}
 	}
 	return weight
@@ -141,12 +148,23 @@ func (t searchTerm) count(text []byte) (n int) {
 	return n
 }
 
-// score is 0 for a line that does not match.
-func (q searchQuery) score(line []byte) (total float64) {
+// ceiling is more than a task can score, going by its id and title alone. It
+// spares reading the descriptions of most tasks when many match.
+func (q searchQuery) ceiling(fields searchFields) (total float64) {
+	for _, group := range q {
+		for _, term := range group {
+			total += term.weight(fields[:2]) + 2
+		}
+	}
+	return total
+}
+
+// score is 0 for a task that does not match.
+func (q searchQuery) score(fields searchFields) (total float64) {
 	for _, group := range q {
 		sum := 0.0
 		for _, term := range group {
-			weight := term.weight(line)
+			weight := term.weight(fields)
 			if weight > 0 == term.not {
 				sum = 0
 				break
@@ -161,7 +179,7 @@ func (q searchQuery) score(line []byte) (total float64) {
 // snippet quotes the text around the first word of q that it has.
 func (q searchQuery) snippet(t *taskText) string {
 	const before, length = 40, 160
-	for _, text := range []string{t.Description, t.Acceptance} {
+	for _, text := range []string{plain(t.Description), plain(t.Acceptance)} {
 		found, folded := -1, []byte(nil)
 		searchWords(text, func(at int, word string) bool {
 			folded = appendSearchWords(folded[:0], word)
@@ -190,8 +208,9 @@ type searchHit struct {
 }
 
 // bestTasks returns the tasks that score highest, the newer first among equals.
-func (tx *ledgerTx) bestTasks(limit int, score func(taskID, []byte) float64) (hits []searchHit) {
-	floor := math.SmallestNonzeroFloat64
+// score may give 0 for any that cannot reach floor.
+func (tx *ledgerTx) bestTasks(limit int, score func(id taskID, fields searchFields, floor float64) float64) (hits []searchHit) {
+	floor, fields := 1e-9, make(searchFields, 0, 4)
 	trim := func() {
 		slices.SortFunc(hits, func(a, b searchHit) int { return cmp.Or(cmp.Compare(b.score, a.score), int(b.task-a.task)) })
 		if len(hits) > limit {
@@ -199,7 +218,7 @@ func (tx *ledgerTx) bestTasks(limit int, score func(taskID, []byte) float64) (hi
 		}
 	}
 	tx.scanWords(func(id taskID, line []byte) {
-		if s := score(id, line); s >= floor {
+		if s := score(id, splitSearchLine(line, fields), floor); s >= floor {
 			if hits = append(hits, searchHit{id, s}); len(hits)/2 > limit {
 				trim()
 			}
@@ -211,26 +230,26 @@ func (tx *ledgerTx) bestTasks(limit int, score func(taskID, []byte) float64) (hi
 
 func (tx *ledgerTx) search(q searchQuery, status taskStatus, limit int) []searchHit {
 	code := status.code()
-	return tx.bestTasks(limit, func(id taskID, line []byte) float64 {
-		if status != "" && tx.table(taskRecord).row(int(id)).status != code {
+	return tx.bestTasks(limit, func(id taskID, fields searchFields, floor float64) float64 {
+		if status != "" && tx.table(taskRecord).row(int(id)).status != code || floor > 2 && q.ceiling(fields) < floor {
 			return 0
 		}
-		return q.score(line)
+		return q.score(fields)
 	})
 }
 
 // similar finds the tasks whose titles share at least half of their words with t's.
 func (tx *ledgerTx) similar(t *taskText, limit int) (searchQuery, []searchHit) {
 	var q searchQuery
-	for _, word := range appendMissing(nil, strings.Fields(string(appendSearchWords(nil, head(t.Title, 200))))...) {
+	for _, word := range appendMissing(nil, strings.Fields(string(appendSearchWords(nil, plain(head(t.Title, 200)))))...) {
 		if len(word) > 2 && !slices.Contains([]string{"the", "and", "for", "with", "from", "add", "fix"}, word) {
 			q = append(q, []searchTerm{{words: []byte(word + " "), field: 1}})
 		}
 	}
-	return q, tx.bestTasks(limit, func(id taskID, line []byte) float64 {
+	return q, tx.bestTasks(limit, func(id taskID, fields searchFields, _ float64) float64 {
 		shared, score := 0, 0.0
 		for _, group := range q {
-			if weight := group[0].weight(line); weight > 0 {
+			if weight := group[0].weight(fields); weight > 0 {
 				shared, score = shared+1, score+weight
 			}
 		}
@@ -258,13 +277,14 @@ func (tx *ledgerTx) scanWords(use func(taskID, []byte)) {
 		f.Close()
 		head = wordsHead{}
 	}
-	texts, newer := tx.table(textRecord), map[int]bool{}
+	texts, outdated := tx.table(textRecord), 0
+	newer := make([]bool, texts.len()+1)
 	for id, row := range texts.newestFirst() {
-		if row.at >= head.Mark.End {
-			newer[id] = true
+		if newer[id] = row.at >= head.Mark.End; newer[id] {
+			outdated++
 		}
 	}
-	rewrite := len(newer) > 8+texts.len()/500 && !tx.watch
+	rewrite := outdated > 8+texts.len()/500 && !tx.watch
 	var sum uint32
 	var all []byte
 	saved := bufio.NewScanner(f)

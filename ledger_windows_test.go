@@ -1,0 +1,7 @@
+package main
+
+import "os/exec"
+
+func detachForKill(*exec.Cmd) {}
+
+func killDetached(cmd *exec.Cmd) { cmd.Process.Kill() }
