@@ -11,7 +11,7 @@ let board, now;
 function el(spec, ...children) {
   const [name, ...classes] = spec.split(".");
   const node = document.createElement(name);
-  node.classList.add(...classes);
+  if (classes.length) node.classList.add(...classes);
   node.append(...children.flat(2).filter(Boolean));
   return node;
 }
