@@ -2,9 +2,9 @@
 // transactions on it: each first takes back what dead or late workers held, and
 // settles what a killed command left half done.
 //
-// Three locks, all the OS's, so none outlives its owner. "lock" guards the
-// journal, for moments. "tasks/T-N" is held while git works on that task's
-// worktree. "worktrees" keeps git from adding or removing two at once.
+// The locks are the OS's, so none outlives its owner. "lock" guards the journal,
+// for moments. "tasks/T-N" is held while git works on that task's worktree, and
+// "landing" during a landing. "worktrees" keeps git from adding or removing two at once.
 
 package main
 
@@ -175,37 +175,6 @@ func (l *ledger) lockTask(id taskID) (*os.File, error) {
 
 // A taskBusy makes transact wait and try again. Its error is the answer if that does not help.
 type taskBusy struct{ error }
-
-// An abandonedStep is an intent whose lock was free: its command has died.
-type abandonedStep struct {
-	task *ledgerTask
-	lock *os.File
-}
-
-func (*abandonedStep) Error() string { return "a step was abandoned" }
-
-// tidy is the automatic recovery. It commits on its own, since the command may yet fail.
-func (l *ledger) tidy(tx *ledgerTx) error {
-	var reclaimed []ledgerRecovery
-	l.scanned = max(l.scanned, len(tx.held()))
-	for _, t := range tx.held() {
-		if reason := t.Hold.lapse(tx.now); reason != "" {
-			reclaimed = append(reclaimed, tx.reclaim(t, reason, taskActor{"system", "recovery"}))
-		}
-	}
-	if err := tx.commit(); err != nil {
-		return err
-	}
-	l.reclaimed = append(l.reclaimed, reclaimed...)
-	for _, id := range tx.index.busy {
-		if t := tx.task(id); t.Intent != nil {
-			if lock, err := l.lockTask(id); err == nil {
-				return &abandonedStep{t, lock}
-			}
-		}
-	}
-	return nil
-}
 
 // actor names who gave a command: the worker, if it said, and otherwise a person.
 func (l *ledger) actor(worker string) taskActor {

@@ -83,7 +83,7 @@ func ledgerSubcommands() []subcommand {
 			}
 		}
 	}
-	return subs
+	return append(subs, workSubcommand())
 }
 
 func runLedger(p *proc, word string, args []string) error {

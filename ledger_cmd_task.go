@@ -148,37 +148,21 @@ type taskRecoverResult struct {
 
 func (c *ledgerCall) taskRecover() (ledgerResult, error) {
 	id, version := c.id(c.words[0]), c.version()
-	var r ledgerRecovery
+	var result *taskRecoverResult
 	_, err := c.transact(func(tx *ledgerTx) (ledgerResult, error) {
-		for _, r = range c.l.reclaimed { // the automatic recovery may have just done it
-			if r.task == id {
-				return nil, nil
-			}
+		r, err := c.l.recoverTask(tx, id, version)
+		result = &taskRecoverResult{Recovered: true, Task: id, From: r.from, To: taskReady, Record: r.number(tx)}
+		if r.session != 0 {
+			result.Session, result.Reservation = orNull(ledgerID("S-", r.session)), orNull(ledgerID("R-", r.session))
 		}
-		t, err := tx.findToChange(id, version)
-		if err != nil {
-			return nil, err
-		}
-		if t.Status != taskActive && t.Status != taskBlocked {
-			e := taskCannotMove(t, taskReady)
-			e.Message = id.String() + " is " + string(t.Status) + "; only an active or blocked task can be recovered"
-			return nil, e
-		}
-		r = tx.reclaim(t, "manual_recovery", c.l.actor(""))
-		return nil, nil
+		return result, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	state, err := c.l.treeState(id)
-	if err != nil {
-		state.status = "missing"
+	if result.Worktree, _, _ = strings.Cut(state.status, "_"); err != nil {
 		c.l.warn("GIT_ERROR", "%v", err)
-	}
-	worktree, _, _ := strings.Cut(state.status, "_")
-	result := taskRecoverResult{Recovered: true, Task: id, From: r.from, To: taskReady, Worktree: worktree, Record: r.event}
-	if r.session != 0 {
-		result.Session, result.Reservation = orNull(ledgerID("S-", r.session)), orNull(ledgerID("R-", r.session))
 	}
 	return result, nil
 }

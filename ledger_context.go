@@ -79,7 +79,6 @@ func (l *ledger) complete(b *taskBundle, budget int) {
 	if w := b.Worktree; w != nil {
 		state, err := l.treeState(w.Task)
 		if w.GitStatus, w.Uncommitted, w.MiB = state.status, state.files, treeMiB(w.AbsPath); err != nil {
-			w.GitStatus = "missing"
 			b.warn("GIT_ERROR", "%v", err)
 		}
 	}

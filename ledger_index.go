@@ -55,7 +55,7 @@ type indexRow struct {
 	at       int64 // the journal line
 	size     uint32
 	owner    taskID // a task's parent, or the task that the record is about
-	status   byte   // a task's; for a handoff, 1 once accepted
+	status   byte   // a task's; 1 for a handoff that was accepted, or the event of a recovery
 	priority byte
 	hasTree  bool
 	tags     []byte // a task's dependencies as varints, a zero, and its labels between commas
@@ -73,10 +73,16 @@ func (e *taskEvent) key() recordKey   { return recordKey{eventRecord, e.ID} }
 func (m *ledgerMeta) row() indexRow  { return indexRow{} }
 func (t *taskText) row() indexRow    { return indexRow{} }
 func (s *taskSession) row() indexRow { return indexRow{owner: s.Task} }
-func (e *taskEvent) row() indexRow   { return indexRow{owner: e.Task} }
+
+func (e *taskEvent) row() indexRow {
+	if e.Type == "task.recovered" {
+		return indexRow{owner: e.Task, status: 1}
+	}
+	return indexRow{owner: e.Task}
+}
 
 func (h *taskHandoff) row() indexRow {
-	return indexRow{owner: h.Task, status: byte(min(h.Accepted, 1))}
+	return indexRow{owner: h.Task, status: byte(min(max(h.Accepted, 0), 1))}
 }
 
 func (t *ledgerTask) row() indexRow {

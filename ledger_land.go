@@ -10,10 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
-// maxLandTries is how often a landing starts again because the base moved under it.
-const maxLandTries = 3
+const (
+	maxLandTries  = 3 // a landing starts again if the base moved under it
+	maxLandCheck  = time.Hour
+	maxLandOutput = 16 << 10
+)
 
 type landResult struct {
 	Task    taskID `json:"task_id"`
@@ -51,7 +55,12 @@ func (c *ledgerCall) land() (ledgerResult, error) {
 		if err != nil {
 			return nil, err
 		}
-		job.check = landCheck(ctx, c.p, settings, command)
+		runner, err := newRunner(c.p, settings)
+		if err != nil {
+			return nil, err
+		}
+		defer runner.trees.close(true)
+		job.check = landCheck(ctx, runner, command)
 	}
 	result, err := c.l.land(ctx, job)
 	if ctx.Err() != nil && err != nil {
@@ -63,8 +72,36 @@ func (c *ledgerCall) land() (ledgerResult, error) {
 	return result, err
 }
 
+// landCheck runs command as the agent's commands are run. It returns nil if there is none.
+func landCheck(ctx context.Context, r *runner, command string) func(dir string) error {
+	if command == "" {
+		return nil
+	}
+	return func(dir string) error {
+		ctx, cancel := context.WithTimeoutCause(ctx, maxLandCheck, timedOut("the check timed out"))
+		defer cancel()
+		there, runner := *r.shell.p, *r
+		there.dir, runner.shell.p = dir, &there
+		out := &capture{limit: maxLandOutput, dir: filepath.Join(r.shell.cfg.scratchDir(&there), "output"), show: func(string) {}}
+		status := runner.run(ctx, command, there.env.with("PWD="+dir), out)
+		output, _ := out.close()
+		if status == 0 {
+			return nil
+		}
+		e := ledgerFail("CHECK_FAILED", "the check failed on the merged result (exit %d): %s", status, oneLine(command, 200))
+		e.Output = output
+		return e.advise("fix it on the task's branch, and land it again")
+	}
+}
+
+func (l *ledger) landingLock() string { return filepath.Join(l.dir, "landing") }
+
+func (l *ledger) landingDir() string {
+	return filepath.Join(l.root, ".solo", "worktrees", "solo-landing")
+}
+
 func (l *ledger) land(ctx context.Context, job landing) (*landResult, error) {
-	lock, err := waitLock(ctx, filepath.Join(l.dir, "landing"))
+	lock, err := waitLock(ctx, l.landingLock())
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +149,7 @@ func (l *ledger) land(ctx context.Context, job landing) (*landResult, error) {
 
 // tryMerge returns the commit that holds both the base and the task, and passes the check.
 func (l *ledger) tryMerge(job landing, base, tip string, lock *os.File) (string, error) {
-	id, dir := job.work.task, filepath.Join(l.root, ".solo", "worktrees", "solo-landing")
+	id, dir := job.work.task, l.landingDir()
 	if err := os.RemoveAll(dir); err != nil { // a killed landing's
 		return "", err
 	}

@@ -66,7 +66,7 @@ type taskHold struct {
 // A taskTree says that this ledger made the task's branch and worktree.
 type taskTree struct {
 	Branch  string     `json:"branch"`
-	Created ledgerTime `json:"created"`
+	Created ledgerTime `json:"created"`            // never, if its start was cut short
 	LeftOut []string   `json:"left_out,omitempty"` // branches of dependencies that would not merge
 	Removed bool       `json:"removed,omitempty"`  // only the branch is left
 }

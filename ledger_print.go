@@ -4,41 +4,42 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 )
 
 type ledgerPage struct {
-	out *tabwriter.Writer
-	now ledgerTime
+	out   strings.Builder
+	table [][]string // rows that wait to be aligned
+	now   ledgerTime
 }
 
 func printLedgerResult(p *proc, result ledgerResult) error {
-	var buf bytes.Buffer
-	page := &ledgerPage{tabwriter.NewWriter(&buf, 0, 0, 2, ' ', 0), ledgerTime(time.Now().UnixMilli())}
+	page := &ledgerPage{now: ledgerTime(time.Now().UnixMilli())}
 	result.print(page)
-	page.out.Flush()
-	var out strings.Builder
-	for line := range strings.Lines(buf.String()) {
-		out.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	_, err := fmt.Fprint(p.stdout, out.String())
+	page.write("")
+	_, err := fmt.Fprint(p.stdout, page.out.String())
 	return err
 }
 
-// row adds a line whose cells align with those above and below it.
-func (p *ledgerPage) row(cells ...any) {
-	flat := strings.NewReplacer("\n", " ", "\t", " ")
-	fmt.Fprintln(p.out, strings.Join(viewsOf(cells, func(cell any) string { return flat.Replace(plain(fmt.Sprint(cell))) }), "\t"))
+// write ends the table, if there is one.
+func (p *ledgerPage) write(text string) {
+	p.out.WriteString(columns(p.table) + text)
+	p.table = nil
 }
 
-func (p *ledgerPage) line(format string, args ...any) { p.row(fmt.Sprintf(format, args...)) }
+func ledgerCell(cell any) string { return strings.ReplaceAll(plain(fmt.Sprint(cell)), "\n", " ") }
+
+// row adds a line whose cells align with those above and below it.
+func (p *ledgerPage) row(cells ...any) { p.table = append(p.table, viewsOf(cells, ledgerCell)) }
+
+func (p *ledgerPage) line(format string, args ...any) {
+	p.write(ledgerCell(fmt.Sprintf(format, args...)) + "\n")
+}
 
 // heads starts a table of n rows, or says that there are none.
 func (p *ledgerPage) heads(n int, noun, names string) {
@@ -46,19 +47,19 @@ func (p *ledgerPage) heads(n int, noun, names string) {
 		p.line("no %s", noun)
 		return
 	}
-	fmt.Fprintln(p.out, strings.ReplaceAll(names, " ", "\t"))
+	p.table = append(p.table, strings.Fields(names))
 }
 
 // field leaves out what is empty.
 func (p *ledgerPage) field(name string, value any) {
 	if fmt.Sprint(value) != "" {
-		p.row("  "+name, value)
+		p.row("  "+name, head(fmt.Sprint(value), 1000))
 	}
 }
 
 func (p *ledgerPage) prose(name, text string) {
 	if text = strings.TrimSpace(plain(text)); text != "" {
-		fmt.Fprintf(p.out, "\n%s:\n  %s\n", name, strings.NewReplacer("\n", "\n  ", "\t", "    ").Replace(text))
+		p.write("\n" + name + ":\n  " + strings.ReplaceAll(text, "\n", "\n  ") + "\n")
 	}
 }
 
@@ -84,7 +85,7 @@ func roughSeconds(n int) string {
 	return fmt.Sprintf("%dd", n/86400)
 }
 
-func briefly(text string) string { return oneLine(text, 100) }
+func briefly(text string) string { return oneLine(plain(head(text, 1000)), 100) }
 
 func (h *ledgerHelp) print(p *ledgerPage) {
 	for _, c := range h.Commands {
@@ -136,7 +137,7 @@ func (r taskResult) print(p *ledgerPage) { r.Task.printFields(p) }
 func (t taskView) printAll(p *ledgerPage, r *reservationView, deps []taskDepView, sessions int) {
 	t.printFields(p)
 	if r != nil {
-		p.field("held by", fmt.Sprintf("%s since %s; expires %s", r.Worker, p.when(r.Started), p.when(r.Expires)))
+		p.field("held by", fmt.Sprintf("%s, for %s; expires %s", r.Worker, roughSeconds(int(p.now-r.Started)/1000), p.when(r.Expires)))
 	}
 	if sessions > 0 {
 		p.field("sessions", sessions)
@@ -351,9 +352,9 @@ func (r worktreeInspectResult) print(p *ledgerPage) {
 func (r worktreeCleanupResult) print(p *ledgerPage) {
 	p.heads(len(r.Cleaned)+len(r.Skipped), "worktrees", "TASK WORKTREE NOTE")
 	for _, w := range r.Cleaned {
-		note := "its branch is kept: the base lacks its commits"
+		note := "branch kept: the base lacks its commits"
 		if w.BranchDeleted {
-			note = "so is its branch"
+			note = "branch deleted"
 		}
 		if w.Rescue != "" {
 			note += "; uncommitted files are in " + string(w.Rescue)

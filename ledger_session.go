@@ -1,5 +1,5 @@
-// The rules for sessions: starting, renewing, ending, handing off and taking
-// back. A task has at most one open session, and has a hold exactly then.
+// The rules for sessions: starting, renewing, ending and handing off. A task
+// has at most one open session, and has a hold exactly then.
 
 package main
 
@@ -25,7 +25,6 @@ const (
 // A taskClaim asks to start a session.
 type taskClaim struct {
 	task                 taskID // 0 for the next available
-	skip                 func(taskID) bool
 	worker, base         string
 	ttl, pid             int
 	ignoreDeps, takeover bool
@@ -99,6 +98,9 @@ func (l *ledger) start(claim taskClaim) (*taskGrant, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !grant.resumed {
+		l.noteUncommittedBase(plan.base)
+	}
 	l.complete(grant.bundle, defaultBundleTokens)
 	return grant, nil
 }
@@ -110,9 +112,6 @@ func (l *ledger) choose(tx *ledgerTx, claim taskClaim, c *config) (*ledgerTask, 
 		ids = tx.selectTasks(taskFilter{available: true, worker: claim.worker})
 	}
 	for _, id := range ids {
-		if claim.skip != nil && claim.skip(id) {
-			continue
-		}
 		var lock *os.File
 		t, err := tx.findToChange(id, anyVersion)
 		if err == nil {
@@ -319,43 +318,4 @@ func (tx *ledgerTx) closeSession(t *ledgerTask, s *taskSession, e taskEnding, gi
 	tx.touch(t)
 	tx.put(s)
 	return h, nil
-}
-
-// lapse says why a hold no longer counts, or "".
-func (h *taskHold) lapse(now ledgerTime) string {
-	switch {
-	case h.Process.dead():
-		return "crash_detected"
-	case now >= h.Expires:
-		return "reservation_expired"
-	}
-	return ""
-}
-
-// A ledgerRecovery says what was taken back.
-type ledgerRecovery struct {
-	task           taskID
-	from           taskStatus
-	session, event int
-	deadPID        int
-	reason         string
-}
-
-// reclaim makes t ready again, and leaves its worktree as it is.
-func (tx *ledgerTx) reclaim(t *ledgerTask, reason string, actor taskActor) ledgerRecovery {
-	r := ledgerRecovery{task: t.ID, from: t.Status, reason: reason}
-	values := eventValues{"status": taskReady, "reason": reason}
-	tx.touch(t)
-	if t.Hold != nil {
-		s := tx.session(t.Session)
-		s.Ended, s.Result, s.Reclaimed, s.EndVersion = tx.now, "interrupted", reason, t.Version
-		tx.put(s)
-		r.session, values["session_id"] = s.ID, ledgerID("S-", s.ID)
-		if reason == "crash_detected" {
-			r.deadPID = t.Hold.Process.PID
-		}
-	}
-	t.Status, t.Hold = taskReady, nil
-	r.event = tx.log(t.ID, "task.recovered", actor, eventValues{"status": r.from}, values)
-	return r
 }

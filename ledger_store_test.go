@@ -168,6 +168,57 @@ func TestLedgerTextLimit(t *testing.T) {
 	w.wantLedgerFailure("INVALID_ARGUMENT", "over the limit of 4 KiB", "search", strings.Repeat("x", maxSearchQuery+1))
 }
 
+func TestLedgerNamesAFullDisk(t *testing.T) {
+	t.Parallel()
+	f, err := os.OpenFile("/dev/full", os.O_RDWR, 0)
+	if err != nil || !exists("/proc/self/fd") {
+		t.Skip("needs /dev/full")
+	}
+	defer f.Close()
+	wantEqual(t, ledgerCode((&journal{File: f}).append([]byte("x\n"))), "DISK_FULL")
+}
+
+// A terminal gets text, in which nothing that a task says is an escape sequence.
+func TestLedgerPrintsForPeople(t *testing.T) {
+	t.Parallel()
+	w := newLedgerWorld(t)
+	w.ask("", "task", "create", "--title", "Root \x1b[2Jtask")
+	w.ask("", "task", "create", "--title", "Two\nlines", "--parent", "T-1", "--priority", "critical")
+	w.ask("", "task", "create", "--title", "Leaf", "--parent", "T-2", "--deps", "T-2")
+	w.ask("", "task", "create", "--title", "Last", "--parent", "T-1", "--deps", "T-2,T-3")
+	for command, want := range map[string]string{
+		"tree T-1": "T-1        ready  Root task\n├─ T-2     ready  Two lines\n│  └─ T-3  ready  Leaf\n└─ T-4     ready  Last\n",
+		"deps T-4": "T-4        ready  Last\n├─ T-2     ready  Two lines\n└─ T-3     ready  Leaf\n   └─ T-2  ready  Two lines\n",
+		"list --limit 2 --offset 1": "ID   STATUS  PRIORITY  TYPE  WORKER  WAITS  TITLE\nT-3  ready   medium    task          T-2    Leaf\n" +
+			"T-2  ready   critical  task                 Two lines\n1 more; add --offset 3\n",
+	} {
+		c := &ledgerCall{p: w.proc(), given: map[string][]string{}}
+		result, err := c.run("task", strings.Fields(command))
+		w.check(err)
+		w.check(printLedgerResult(c.p, result))
+		wantEqual(t, fmt.Sprint(c.p.stdout), want)
+	}
+}
+
+// The reference names every command with all its flags.
+func TestLedgerReferenceIsComplete(t *testing.T) {
+	t.Parallel()
+	text, err := readText("docs/ledger-reference.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, cmd := range ledgerCommands() {
+		_, row, _ := strings.Cut(string(text), "\n| `"+strings.TrimSpace(cmd.name+" "+cmd.word)+"` |")
+		row, _, _ = strings.Cut(row, "\n")
+		wantContains(t, row, "|")
+		for _, flag := range strings.Fields(strings.ReplaceAll(cmd.flags, "!", "")) {
+			if cmd.name != "task update" || !strings.Contains(ledgerCommands()[1].flags, flag) {
+				wantContains(t, row, "`--"+flag)
+			}
+		}
+	}
+}
+
 func TestLedgerGivesUpWaiting(t *testing.T) {
 	t.Parallel()
 	l := newLedgerWorld(t).ledger()
