@@ -284,5 +284,5 @@ func (c *ledgerCall) file(flag string) string {
 	if err != nil {
 		c.refuse(ledgerInvalid("--%s: %v", flag, err))
 	}
-	return validText(strings.TrimPrefix(string(data), bom))
+	return strings.TrimRight(plain(strings.TrimPrefix(string(data), bom)), " \t\n")
 }
