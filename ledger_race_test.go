@@ -64,11 +64,15 @@ func TestLedgerRaceHasOneWinner(t *testing.T) {
 func TestLedgerParallelCreates(t *testing.T) {
 	t.Parallel()
 	w := newLedgerWorld(t)
-	ids := w.raceLedger(32, 20, ".id", func(int) []string { return []string{"task", "create", "--title", "x"} })
-	for id := range taskID(640) {
+	turns := 20
+	if testing.Short() { // as under Wine, where a process is slow to start
+		turns = 2
+	}
+	ids := w.raceLedger(32, turns, ".id", func(int) []string { return []string{"task", "create", "--title", "x"} })
+	for id := range taskID(32 * turns) {
 		wantEqual(t, ids[(id+1).String()], 1)
 	}
-	wantEqual(t, w.ask(".total", "task", "list"), "640")
+	wantEqual(t, w.ask(".total", "task", "list"), fmt.Sprint(32*turns))
 }
 
 func TestProcessIsDeadOnceKilledOrReused(t *testing.T) {

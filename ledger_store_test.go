@@ -170,8 +170,9 @@ func TestLedgerTextLimit(t *testing.T) {
 
 func TestLedgerNamesAFullDisk(t *testing.T) {
 	t.Parallel()
+	needsPOSIX(t)
 	f, err := os.OpenFile("/dev/full", os.O_RDWR, 0)
-	if err != nil || !exists("/proc/self/fd") {
+	if err != nil {
 		t.Skip("needs /dev/full")
 	}
 	defer f.Close()
