@@ -10,7 +10,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -151,13 +150,7 @@ func removeDerived(dir string) {
 }
 
 func (l *ledger) lock(name string, deadline time.Time) (*os.File, error) {
-	path := filepath.Join(l.dir, name)
-	f, err := tryLock(path)
-	if err == errLocked { // a timer is worth its cost only now
-		ctx, cancel := context.WithDeadline(context.Background(), deadline)
-		defer cancel()
-		f, err = waitLock(ctx, path)
-	}
+	f, err := queueForLock(filepath.Join(l.dir, name), deadline)
 	if err == errLocked {
 		return nil, ledgerBusy("the ledger")
 	}

@@ -70,9 +70,13 @@ func journalBody(line []byte) (body []byte, ok bool) {
 	return body, bytes.HasPrefix(line, fmt.Appendf(want[:0], `{"crc":"%08x","tx":`, crc32.ChecksumIEEE(body)))
 }
 
-func decodeChange(line []byte) (*journalChange, bool) {
+// decodeChange can leave out the events, which come last and are half of most lines.
+func decodeChange(line []byte, events bool) (*journalChange, bool) {
 	c := new(journalChange)
 	body, ok := journalBody(line)
+	if rest, _, found := bytes.Cut(body, []byte(`,"events":[`)); found && !events { // in a string, the quotes would be escaped
+		body = append(slices.Clip(rest), '}')
+	}
 	return c, ok && json.Unmarshal(body, c) == nil && !slices.Contains(c.records(), nil)
 }
 

@@ -69,6 +69,7 @@ func TestLedgerParallelCreates(t *testing.T) {
 		turns = 2
 	}
 	ids := w.raceLedger(32, turns, ".id", func(int) []string { return []string{"task", "create", "--title", "x"} })
+	wantEqual(t, ids["SQLITE_BUSY"], 0)
 	for id := range taskID(32 * turns) {
 		wantEqual(t, ids[(id+1).String()], 1)
 	}

@@ -227,10 +227,12 @@ func TestLedgerGivesUpWaiting(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer lock.Close()
 	l.patience = time.Millisecond
 	e := asLedgerError(l.transact(func(*ledgerTx) error { return nil }), "")
 	wantEqual(t, fmt.Sprint(e.Code, " ", e.Retryable), "SQLITE_BUSY true")
+	lock.Close()
+	l.patience = patience // the wait that was given up must not keep the lock
+	wantEqual(t, l.transact(func(*ledgerTx) error { return nil }), nil)
 }
 
 // The shortcut that skips descriptions must not change which tasks come first.

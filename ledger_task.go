@@ -226,7 +226,12 @@ func (tx *ledgerTx) family(id taskID) map[taskID]int {
 
 // blockers lists t's unfinished dependencies.
 func (tx *ledgerTx) blockers(t *ledgerTask) []taskID {
-	return slices.DeleteFunc(append([]taskID{}, t.Deps...), func(id taskID) bool { return tx.task(id).Status == taskCompleted })
+	return slices.DeleteFunc(neverNil(t.Deps), func(id taskID) bool {
+		if table := &tx.index.tables[taskRecord]; table.data != nil { // a list has loaded it, so no line need be read
+			return table.row(int(id)).status == taskCompleted.code()
+		}
+		return tx.task(id).Status == taskCompleted
+	})
 }
 
 // addressee names the worker for whom t is being kept, if there is one.

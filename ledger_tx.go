@@ -45,7 +45,7 @@ func (tx *ledgerTx) begin() (err error) {
 	}
 	j.mark = tx.index.mark
 	err = j.lines(j.mark, func(line []byte) bool {
-		c, ok := decodeChange(line)
+		c, ok := decodeChange(line, true)
 		if !ok || int64(c.Seq) != j.mark.Seq+1 || !tx.index.add(c.records(), j.mark.after(line)) {
 			return false
 		}
@@ -114,10 +114,7 @@ func (tx *ledgerTx) table(kind recordKind) *indexTable {
 func readRecord[T any, P recordOf[T]](tx *ledgerTx, kind recordKind, id int) P {
 	key := recordKey{kind, id}
 	if tx.records[key] == nil && id >= 1 && id <= tx.count(kind) {
-		records := tx.readLine(tx.index.locate(key))
-		if i := slices.IndexFunc(records, func(r ledgerRecord) bool { return r.key() == key }); i >= 0 {
-			tx.records[key] = records[i]
-		}
+		tx.read(key)
 	}
 	if r, ok := tx.records[key].(P); ok {
 		return r
@@ -126,18 +123,20 @@ func readRecord[T any, P recordOf[T]](tx *ledgerTx, kind recordKind, id int) P {
 	return new(T)
 }
 
-func (tx *ledgerTx) readLine(row indexRow) []ledgerRecord {
-	if row.at != tx.lastLine && int64(row.size) <= tx.journal.size {
-		line := make([]byte, row.size)
+func (tx *ledgerTx) read(key recordKey) {
+	row := tx.index.locate(key)
+	if row.at != tx.lastLine || key.kind == eventRecord {
+		line := make([]byte, min(int64(row.size), tx.journal.size))
 		tx.journal.ReadAt(line, row.at) // the checksum catches a short read
-		if c, ok := decodeChange(line); ok {
-			tx.lastLine, tx.lastRecords = row.at, c.records()
+		c, ok := decodeChange(line, key.kind == eventRecord)
+		if !ok {
+			return
 		}
+		tx.lastLine, tx.lastRecords = row.at, c.records()
 	}
-	if row.at != tx.lastLine {
-		return nil
+	if i := slices.IndexFunc(tx.lastRecords, func(r ledgerRecord) bool { return r.key() == key }); i >= 0 {
+		tx.records[key] = tx.lastRecords[i]
 	}
-	return tx.lastRecords
 }
 
 func (tx *ledgerTx) meta() *ledgerMeta { return readRecord[ledgerMeta](tx, metaRecord, 1) }
