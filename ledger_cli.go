@@ -4,7 +4,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,36 +53,6 @@ func ledgerCommands() []ledgerCommand {
 		{"health", "", "", (*c).health, "check the ledger and count what it holds"},
 		{"dashboard", "", "addr", (*c).dashboard, "serve a read-only page of the ledger, and its metrics"},
 	}
-}
-
-func ledgerSubcommands() []subcommand {
-	about := map[string]string{
-		"task":        "create, list and change the ledger's tasks",
-		"session":     "claim a task, or end the work on it",
-		"reservation": "keep a claimed task for longer",
-		"handoff":     "pass a task on to another worker",
-		"worktree":    "list, inspect and remove the tasks' worktrees",
-		"audit":       "read the ledger's history",
-	}
-	var subs []subcommand
-	table := ledgerFlags()
-	for _, cmd := range ledgerCommands() {
-		name, verb, _ := strings.Cut(cmd.name, " ")
-		if len(subs) == 0 || subs[len(subs)-1].name != name {
-			run := func(p *proc, args []string) error { return runLedger(p, name, args) }
-			subs = append(subs, subcommand{name: name, args: cmd.word, help: cmp.Or(about[name], cmd.help), run: run, selfHelp: true})
-		}
-		sub := &subs[len(subs)-1]
-		if verb != "" {
-			sub.verbs, sub.args = append(sub.verbs, verb), "COMMAND"
-		}
-		for _, flag := range cmd.settings(table) {
-			if _, listed := findFlag(sub.flags, flag.name); !listed {
-				sub.flags = append(sub.flags, flag)
-			}
-		}
-	}
-	return append(subs, workSubcommand())
 }
 
 func runLedger(p *proc, word string, args []string) error {

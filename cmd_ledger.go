@@ -1,0 +1,44 @@
+// The ledger's first words, and "work", as rows of the table of subcommands.
+
+package main
+
+import (
+	"cmp"
+	"strings"
+)
+
+func ledgerSubcommands() []subcommand {
+	about := map[string]string{
+		"task":        "create, list and change the ledger's tasks",
+		"session":     "claim a task, or end the work on it",
+		"reservation": "keep a claimed task for longer",
+		"handoff":     "pass a task on to another worker",
+		"worktree":    "list, inspect and remove the tasks' worktrees",
+		"audit":       "read the ledger's history",
+	}
+	var subs []subcommand
+	table := ledgerFlags()
+	for _, cmd := range ledgerCommands() {
+		name, verb, _ := strings.Cut(cmd.name, " ")
+		if len(subs) == 0 || subs[len(subs)-1].name != name {
+			run := func(p *proc, args []string) error { return runLedger(p, name, args) }
+			subs = append(subs, subcommand{name: name, args: cmd.word, help: cmp.Or(about[name], cmd.help), run: run, selfHelp: true})
+		}
+		sub := &subs[len(subs)-1]
+		if verb != "" {
+			sub.verbs, sub.args = append(sub.verbs, verb), "COMMAND"
+		}
+		for _, flag := range cmd.settings(table) {
+			if _, listed := findFlag(sub.flags, flag.name); !listed {
+				sub.flags = append(sub.flags, flag)
+			}
+		}
+	}
+	return append(subs, workSubcommand())
+}
+
+func workSubcommand() subcommand {
+	return subcommand{name: "work", args: "[ID]", help: "set the agent on one of the ledger's tasks, or on all that are available", run: runWork,
+		more:  "The agent's own flags apply too, to each task:\n--check, --model, --max-cost, --max-time, --json and the rest.",
+		flags: new(workOptions).flags()}
+}
