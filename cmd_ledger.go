@@ -1,4 +1,4 @@
-// The ledger's first words, and "work", as rows of the table of subcommands.
+// The ledger's first words, as rows of the table of subcommands.
 
 package main
 
@@ -34,11 +34,5 @@ func ledgerSubcommands() []subcommand {
 			}
 		}
 	}
-	return append(subs, workSubcommand())
-}
-
-func workSubcommand() subcommand {
-	return subcommand{name: "work", args: "[ID]", help: "set the agent on one of the ledger's tasks, or on all that are available", run: runWork,
-		more:  "The agent's own flags apply too, to each task:\n--check, --model, --max-cost, --max-time, --json and the rest.",
-		flags: new(workOptions).flags()}
+	return subs
 }

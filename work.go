@@ -39,6 +39,12 @@ func (o *workOptions) flags() []setting {
 	}
 }
 
+func workSubcommand() subcommand {
+	return subcommand{name: "work", args: "[ID]", help: "set the agent on one of the ledger's tasks, or on all that are available", run: runWork,
+		more:  "The agent's own flags apply too, to each task:\n--check, --model, --max-cost, --max-time, --json and the rest.",
+		flags: new(workOptions).flags()}
+}
+
 // How a try at a task can end.
 const (
 	workCompleted = "completed"
