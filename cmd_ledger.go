@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -35,4 +36,21 @@ func ledgerSubcommands() []subcommand {
 		}
 	}
 	return subs
+}
+
+// ledgerWordFirst turns "--json task list" into "task --json list". The ledger's
+// global flags may come before its word, and that must never reach a model.
+func ledgerWordFirst(args []string) []string {
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--db":
+			i++
+		case arg == "--json" || arg == "--bare" || arg == "--verbose" || strings.HasPrefix(arg, "--db="):
+		case i > 0 && slices.ContainsFunc(ledgerSubcommands(), func(s subcommand) bool { return s.name == arg }):
+			return slices.Concat([]string{arg}, args[:i], args[i+1:])
+		default:
+			return args
+		}
+	}
+	return args
 }

@@ -122,7 +122,7 @@ func (c *config) settings() []setting {
 
 		{name: "prompt", arg: "TEXT", value: &c.prompt, alias: "p", traits: perRun, help: "run this task and exit"},
 		{name: "no-stdin", value: &c.noStdin, traits: perRun | harmless, help: "leave stdin unread"},
-		{name: "quiet", value: &c.quiet, alias: "q", traits: perRun, help: "print only the answer, and errors"},
+		{name: "quiet", value: &c.quiet, alias: "q", traits: perRun, help: "print only the answer, notices and errors"},
 		{name: "json", value: &c.json, traits: perRun, help: "write events to stdout as JSON lines"},
 		{name: "tui-mode", arg: "auto|inline|scrollback|fullscreen", value: &c.tuiMode, def: "auto", traits: harmless, help: "how the REPL draws"},
 		{name: "theme", arg: "NAME", value: &c.theme, help: "dark, light, or a file in themes/ (default: the terminal's palette)"},

@@ -47,6 +47,9 @@ func (a *agent) systemPrompt() string {
 	if a.cfg.caller.Depth < maxDepth && !a.cfg.sandboxNoNet {
 		prompt += promptSubagents
 	}
+	if ledgerExists(findRepo(a.p.dir)) {
+		prompt += "This repository has a task ledger; to plan work as tasks, see solo task create --help.\n"
+	}
 	return strings.TrimSpace(prompt + a.extensionPrompt() + "\n" + a.cfg.appendSysprompt)
 }
 

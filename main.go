@@ -21,6 +21,7 @@ func subcommands() []subcommand {
 		editSubcommands(),
 		mcpSubcommands(),
 		ledgerSubcommands(),
+		[]subcommand{workSubcommand()},
 		installSubcommands(subcommands),
 		[]subcommand{
 			{name: "help", args: "[SUBCOMMAND]", help: "print the help", run: func(p *proc, args []string) error { return runHelp(p, args, subcommands()) }},
@@ -57,6 +58,7 @@ func run(p *proc, args []string) error {
 		_, err := io.Copy(io.Discard, p.stdin)
 		return err
 	}
+	args = ledgerWordFirst(args)
 	for _, sub := range subcommands() {
 		if args[0] == sub.name {
 			return sub.call(p, args[1:])

@@ -47,6 +47,9 @@ func (v *oneShotView) listen(e event) {
 		case e.Type == evInfo:
 			io.WriteString(v.p.stdout, plain(e.Text))
 			return
+		case e.Type == evNotice && v.out == io.Discard && !v.subagent: // -q does not hide that something was lost
+			v.p.warn("%s", e.Text)
+			return
 		case e.Type == evText && !v.streaming:
 			v.pending.WriteString(e.Text)
 			return
