@@ -1,0 +1,113 @@
+// Skills, in the Agent Skills format. The prompt holds only each one's name,
+// description and path; the model reads the rest when a task calls for it.
+
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxSkillDescription is the format's 1,024 characters, at their longest.
+const maxSkillDescription = 4 << 10
+
+type skill struct {
+	name, description, path, body string
+	manual                        bool // for /skill:NAME only; the model is not told of it
+}
+
+// skillFolders lists where skills are kept, weakest first.
+func skillFolders(p *proc) (folders []extFolder) {
+	if p.home() != "" {
+		folders = append(folders, extFolder{path: p.abs("~/.agents/skills")})
+	}
+	folders = append(folders, extFolder{path: p.configPath("skills")})
+	for _, dir := range extProject(p) {
+		for _, name := range []string{".claude/skills", ".agents/skills", ".solo/skills"} {
+			if f := dir.sub(name); f.path != folders[0].path { // the project may be the home
+				folders = append(folders, f)
+			}
+		}
+	}
+	return folders
+}
+
+// loadSkills returns the skills by name. Of two with one name, the nearer wins.
+func loadSkills(p *proc, warn func(error)) (skills []skill) {
+	for _, folder := range skillFolders(p) {
+		entries, err := folder.list()
+		if err != nil {
+			warn(fmt.Errorf("ignoring skills: %w", err))
+		}
+		for _, entry := range entries {
+			if s, err := readSkill(p, folder.sub(entry.Name()), entry.IsDir()); err == nil {
+				skills = append(skills, s)
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				warn(fmt.Errorf("ignoring a skill: %w", err))
+			}
+		}
+	}
+	slices.Reverse(skills)
+	slices.SortStableFunc(skills, func(a, b skill) int { return strings.Compare(a.name, b.name) })
+	return slices.CompactFunc(skills, func(a, b skill) bool { return a.name == b.name })
+}
+
+// readSkill fails with fs.ErrNotExist for what is no skill's folder.
+func readSkill(p *proc, folder extFolder, isDir bool) (skill, error) {
+	if !isDir {
+		if info, err := os.Stat(folder.path); err != nil || !info.IsDir() {
+			return skill{}, fs.ErrNotExist
+		}
+		if err := folder.confine(folder.path); err != nil {
+			return skill{}, err
+		}
+	}
+	file := "SKILL.md"
+	text, err := folder.read(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		file = "skill.md"
+		text, err = folder.read(file)
+	}
+	if err != nil {
+		return skill{}, err
+	}
+	path := extPath(p, filepath.Join(folder.path, file))
+	fields, body, err := splitFrontMatter(text)
+	if err == nil && fields["description"] == "" {
+		err = errors.New(`it must begin with a "description:" between two lines of ---`)
+	}
+	if err != nil {
+		return skill{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return skill{
+		name:        strings.ToLower(extWord(head(cmp.Or(fields["name"], filepath.Base(folder.path)), 256))),
+		description: head(fields["description"], maxSkillDescription),
+		path:        path,
+		body:        body,
+		manual:      strings.EqualFold(fields["disable-model-invocation"], "true"),
+	}, nil
+}
+
+func skillsPrompt(skills []skill) string {
+	var list strings.Builder
+	for _, s := range skills {
+		if !s.manual {
+			fmt.Fprintf(&list, "%s (%s): %s\n", s.name, s.path, s.description)
+		}
+	}
+	if list.Len() == 0 {
+		return ""
+	}
+	return "When a task fits a skill, first read its file. Paths in it are relative to its folder.\n" + list.String()
+}
+
+// task is what /skill:NAME submits.
+func (s skill) task(text string) string {
+	return strings.TrimSpace(fmt.Sprintf("Use this skill. Paths in it are relative to its folder.\n<skill path=%q>\n%s\n</skill>\n\n%s", s.path, s.body, text))
+}
