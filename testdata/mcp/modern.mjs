@@ -1,5 +1,5 @@
 // A server of the new era only, made with the official SDK. It serves stdio, or
-// with the argument "http" a free port of the loopback address, which it prints.
+// with the argument "http" Streamable HTTP.
 import { createServer } from 'node:http';
 import { McpServer, createMcpHandler } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
@@ -15,15 +15,14 @@ function make() {
 		({ n }) => text(total += n));
 	server.registerTool('where', { inputSchema: z.object({ region: z.string().meta({ 'x-mcp-header': 'Region' }) }) },
 		({ region }) => text(`in ${region}`));
-	server.registerResource('note', 'note://café', {}, (uri) => ({ contents: [{ uri: uri.href, text: 'a note' }] }));
+	server.registerResource('note', 'note://first', {}, (uri) => ({ contents: [{ uri: uri.href, text: 'a note' }] }));
 	server.registerPrompt('greet', { argsSchema: z.object({ who: z.string() }) },
 		({ who }) => ({ messages: [{ role: 'user', content: { type: 'text', text: `Greet ${who}` } }] }));
 	return server;
 }
 
 if (process.argv[2] === 'http') {
-	const http = createServer(toNodeHandler(createMcpHandler(make, { legacy: 'reject' })));
-	http.listen(0, '127.0.0.1', () => console.log(http.address().port));
+	createServer(toNodeHandler(createMcpHandler(make, { legacy: 'reject' }))).listen(0, '127.0.0.1');
 } else {
 	serveStdio(make, { legacy: 'reject' });
 }
