@@ -4,6 +4,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,14 +13,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // maxSkillDescription is the format's 1,024 characters, at their longest.
 const maxSkillDescription = 4 << 10
 
 type skill struct {
-	name, description, path, body string
-	manual                        bool // for /skill:NAME only; the model is not told of it
+	name, description, path string
+	folder                  extFolder
+	manual                  bool // for /skill:NAME only; the model is not told of it
 }
 
 // skillFolders lists where skills are kept, weakest first.
@@ -69,7 +72,7 @@ func readSkill(p *proc, folder extFolder, isDir bool) (skill, error) {
 		}
 	}
 	file := "SKILL.md"
-	text, err := folder.read(file)
+	text, err := readSkillStart(folder, file)
 	if errors.Is(err, fs.ErrNotExist) {
 		file = "skill.md"
 		text, err = folder.read(file)
@@ -78,7 +81,7 @@ func readSkill(p *proc, folder extFolder, isDir bool) (skill, error) {
 		return skill{}, err
 	}
 	path := extPath(p, filepath.Join(folder.path, file))
-	fields, body, err := splitFrontMatter(text)
+	fields, _, err := splitFrontMatter(text)
 	if err == nil && fields["description"] == "" {
 		err = errors.New(`it must begin with a "description:" between two lines of ---`)
 	}
@@ -89,9 +92,27 @@ func readSkill(p *proc, folder extFolder, isDir bool) (skill, error) {
 		name:        strings.ToLower(extWord(head(cmp.Or(fields["name"], filepath.Base(folder.path)), 256))),
 		description: head(fields["description"], maxSkillDescription),
 		path:        path,
-		body:        body,
+		folder:      folder,
 		manual:      strings.EqualFold(fields["disable-model-invocation"], "true"),
 	}, nil
+}
+
+// readSkillStart returns at least the front matter. Every start pays for this
+// once a skill, so in the usual case the body stays on the disk.
+func readSkillStart(folder extFolder, file string) (string, error) {
+	path := filepath.Join(folder.path, file)
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxTextFile {
+		if fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err == nil { // an os.File doubles the system calls
+			defer syscall.Close(fd)
+			var start [2 << 10]byte
+			n, _ := syscall.Read(fd, start[:])
+			const closing = "\n---\n"
+			if end := bytes.Index(start[:max(n, 0)], []byte(closing)); end > 0 && bytes.HasPrefix(start[:], []byte("---\n")) {
+				return validText(string(start[:end+len(closing)])), nil
+			}
+		}
+	}
+	return folder.read(file)
 }
 
 func skillsPrompt(skills []skill) string {
@@ -108,6 +129,8 @@ func skillsPrompt(skills []skill) string {
 }
 
 // task is what /skill:NAME submits.
-func (s skill) task(text string) string {
-	return strings.TrimSpace(fmt.Sprintf("Use this skill. Paths in it are relative to its folder.\n<skill path=%q>\n%s\n</skill>\n\n%s", s.path, s.body, text))
+func (s skill) task(text string) (string, error) {
+	whole, readErr := s.folder.read(filepath.Base(s.path))
+	_, body, err := splitFrontMatter(whole)
+	return strings.TrimSpace(fmt.Sprintf("Use this skill. Paths in it are relative to its folder.\n<skill path=%q>\n%s\n</skill>\n\n%s", s.path, body, text)), cmp.Or(readErr, err)
 }

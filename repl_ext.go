@@ -30,7 +30,11 @@ func (r *repl) extensionSlashes() []slash {
 	}
 	for _, s := range loadSkills(r.p, func(error) {}) {
 		rows = append(rows, slash{name: "skill:" + s.name, args: "[TEXT]", help: plain(s.description), run: func(ctx context.Context, arg string) error {
-			return r.startWritten(ctx, userMessage(s.task(arg)), arg)
+			text, err := s.task(arg)
+			if err != nil {
+				return err
+			}
+			return r.startWritten(ctx, userMessage(text), arg)
 		}})
 	}
 	for _, server := range r.ext.mcp.states() {

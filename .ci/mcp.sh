@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The MCP client against the real servers, the official SDK and the conformance suite.
 . .ci/lib
+need jq # for the examples in the docs
 
 node_version=22.22.3
 packages=(
@@ -26,4 +27,4 @@ if [ "$(cat "$dir/installed" 2>/dev/null)" != "${packages[*]}" ]; then
 fi
 cp testdata/mcp/*.mjs "$dir" # where their imports are found
 
-SOLO_TEST_MCP=$dir go test -count=1 -parallel=2 -run '^TestMCPReal' "$@" .
+SOLO_TEST_MCP=$dir go test -count=1 -parallel=2 -run '^(TestMCPReal|TestExtDocs)' "$@" .
