@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -68,7 +69,7 @@ func (f extFolder) read(name string) (string, error) {
 	if errors.Is(err, fs.ErrNotExist) && exists(path) {
 		err = fmt.Errorf("%s is a link to nothing", path)
 	}
-	return validText(string(text)), err
+	return validText(strings.ReplaceAll(string(text), "\r", "\n")), err
 }
 
 // confine fails if path leads out of the checkout, or into .git, where a
@@ -93,6 +94,13 @@ func extPath(p *proc, path string) string {
 
 // extWord makes a name one word, as a slash command's must be.
 func extWord(name string) string { return strings.Join(strings.Fields(plain(name)), "-") }
+
+func extByName[T any](all map[string]T) (sorted []T) {
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		sorted = append(sorted, all[name])
+	}
+	return sorted
+}
 
 // An instructionFile is an AGENTS.md or a CLAUDE.md.
 type instructionFile struct{ path, text string }

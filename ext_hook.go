@@ -191,13 +191,13 @@ func (h hook) run(ctx context.Context, r *runner, e hookEvent) (output string, e
 
 // execute is over when the hook's shell exits, so "notify &" costs no wait.
 func (h hook) execute(ctx context.Context, r *runner, input []byte, streams *[2]hookOutput) (status int, err error) {
-	script, env := r.provideSelf(h.command, r.shell.p.env.without(linkVariable).with(hookVariable+"="+h.event))
-	cmd, cleanup, err := r.shell.command(script)
+	cmd, cleanup, err := r.shell.command(h.command)
 	if err != nil {
 		return 0, err
 	}
 	defer cleanup()
-	cmd.Dir, cmd.Env = h.dir, env.with(platformEnv()...)
+	// Its PATH is not that of commands, which begins with a folder that the sandbox lets them write.
+	cmd.Dir, cmd.Env = h.dir, r.shell.p.env.without(linkVariable).with(hookVariable+"="+h.event).with(platformEnv()...)
 	child, err := startPiped(r.trees, cmd)
 	if err != nil {
 		return 0, err

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 )
@@ -42,7 +41,8 @@ func skillFolders(p *proc) (folders []extFolder) {
 }
 
 // loadSkills returns the skills by name. Of two with one name, the nearer wins.
-func loadSkills(p *proc, warn func(error)) (skills []skill) {
+func loadSkills(p *proc, warn func(error)) []skill {
+	skills := map[string]skill{}
 	for _, folder := range skillFolders(p) {
 		entries, err := folder.list()
 		if err != nil {
@@ -50,15 +50,13 @@ func loadSkills(p *proc, warn func(error)) (skills []skill) {
 		}
 		for _, entry := range entries {
 			if s, err := readSkill(p, folder.sub(entry.Name()), entry.IsDir()); err == nil {
-				skills = append(skills, s)
+				skills[s.name] = s
 			} else if !errors.Is(err, fs.ErrNotExist) {
 				warn(fmt.Errorf("ignoring a skill: %w", err))
 			}
 		}
 	}
-	slices.Reverse(skills)
-	slices.SortStableFunc(skills, func(a, b skill) int { return strings.Compare(a.name, b.name) })
-	return slices.CompactFunc(skills, func(a, b skill) bool { return a.name == b.name })
+	return extByName(skills)
 }
 
 // readSkill fails with fs.ErrNotExist for what is no skill's folder.

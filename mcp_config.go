@@ -9,10 +9,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -95,7 +93,7 @@ func loadMCPConfig(p *proc, cfg *config, warn func(error)) []mcpConfig {
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Values(all), func(a, b mcpConfig) int { return strings.Compare(a.name, b.name) })
+	return extByName(all)
 }
 
 // mcpServersIn finds the object of servers; VS Code's name for it is "servers".
@@ -183,6 +181,11 @@ func editMCPFile(path, name string, entry json.RawMessage) (before, after []byte
 	before = file.text
 	servers, found := mcpServersIn(file)
 	if !found {
+		for key, field := range servers.fields() {
+			if key == "mcpServers" {
+				return nil, nil, field.errorf("mcpServers must be an object, in { }")
+			}
+		}
 		if file, err = parseJSONFile(path, servers.withField("mcpServers", []byte("{}"))); err != nil {
 			return nil, nil, err
 		}
