@@ -16,6 +16,7 @@ import (
 func (w *world) mcpPool() *mcpPool {
 	p, cfg := w.proc(), newConfig()
 	w.check(cfg.load(p, nil))
+	cfg.scratchDir(p) // settles its name, as newAgent does
 	m := &mcpPool{p: p, cfg: cfg, trees: newSupervisor(p), lasting: true, warn: func(err error) { w.t.Error(err) }, conceal: func(...string) {}}
 	w.t.Cleanup(func() {
 		m.close()
