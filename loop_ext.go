@@ -19,10 +19,10 @@ type extensions struct {
 	mcp    *mcpPool
 	warned sync.Map
 
-	prompted  bool   // the system prompt was made for this turn, so it is up to date
-	task      string // of this turn
-	rounds    int    // of after_turn, in this turn
-	rewritten bool   // the running command is not the one that the model wrote
+	prompted  bool  // the system prompt was made for this turn, so it is up to date
+	judged    *task // the turn that rounds counts in
+	rounds    int   // of after_turn
+	rewritten bool  // the running command is not the one that the model wrote
 }
 
 // openExtensions runs once, after the session has opened and before the link does.
@@ -84,6 +84,10 @@ func (a *agent) builtInPrompt() bool {
 // promptChanges returns a note for each part that is not as the model last saw it.
 func (a *agent) promptChanges() (notes []*message) {
 	const changed = "[An update, which replaces any earlier one:]"
+	if a.ext.prompted || !a.builtInPrompt() {
+		a.ext.prompted = false
+		return nil
+	}
 	for _, part := range a.promptParts() {
 		told := a.sess.messages[0].Content
 		for _, m := range a.sess.messages {
@@ -122,10 +126,7 @@ func (a *agent) extensionBanner() (lines []string) {
 
 // turnContext returns the messages to put before and after a turn's request.
 func (a *agent) turnContext(ctx context.Context, request *message) (before, after []*message) {
-	if !a.ext.prompted && a.builtInPrompt() {
-		before = a.promptChanges()
-	}
-	a.ext.prompted, a.ext.task, a.ext.rounds = false, request.Content, 0
+	before = a.promptChanges()
 	if text := a.fireHooks(ctx, hookEvent{Event: hookBeforeTurn, Task: request.Content}).Text; text != "" {
 		after = append(after, noteMessage(kindNote, "[Context from a hook:]\n"+text))
 	}
@@ -149,8 +150,19 @@ func (a *agent) afterCommand(ctx context.Context, command, output string, status
 
 // afterTurn returns what sends the model back to work, or "".
 func (a *agent) afterTurn(ctx context.Context, answer string) (objection string) {
+	t := a.task.Load()
+	if a.ext.judged != t {
+		a.ext.judged, a.ext.rounds = t, 0
+	}
 	a.ext.rounds++
-	text := a.fireHooks(ctx, hookEvent{Event: hookAfterTurn, Task: a.ext.task, Answer: &answer, Round: a.ext.rounds}).Text
+	e := hookEvent{Event: hookAfterTurn, Answer: &answer, Round: a.ext.rounds}
+	for _, m := range slices.Backward(a.sess.messages) {
+		if m.Solo.Task == t.id {
+			e.Task = m.Content
+			break
+		}
+	}
+	text := a.fireHooks(ctx, e).Text
 	switch {
 	case text == "":
 		return ""

@@ -147,7 +147,7 @@ func (m *mcpPool) resultText(raw json.RawMessage, attach func([]byte) bool) (tex
 		out.Write(append(toJSON(result.StructuredContent), '\n'))
 	}
 	for _, part := range parts {
-		text, err := part.text(filepath.Join(m.cfg.scratchDir(m.p), "output"), attach)
+		text, err := part.text(m.cfg.ownScratch(m.p, "output"), attach)
 		if err != nil { // the call has had its effect, so the rest is worth having
 			text = fmt.Sprintf("[a part is lost: %v]\n", err)
 		}
