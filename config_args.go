@@ -59,6 +59,17 @@ func splitArgs(table []setting, args []string, task bool) (line commandLine, err
 	return line, nil
 }
 
+// task joins the words. A slash command's arguments get back the quotes that the shell took.
+func (line commandLine) task() string {
+	words := slices.Clone(line.words)
+	for i, word := range words {
+		if i > 0 && strings.HasPrefix(words[0], "/") && !strings.ContainsAny(words[0][1:], " /") && strings.Contains(word, " ") && !strings.Contains(word, `"`) {
+			words[i] = `"` + word + `"`
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 func findFlag(table []setting, name string) (setting, bool) {
 	i := slices.IndexFunc(table, func(s setting) bool {
 		return s.traits&fileOnly == 0 && (s.name == name || s.alias == name && name != "")

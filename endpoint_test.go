@@ -4,7 +4,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -269,12 +268,6 @@ func checkHistory(messages []*message) error {
 		return errors.New("the last message is not the user's or a result")
 	}
 	return nil
-}
-
-func decodeStrictly(data []byte, v any) error {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	return dec.Decode(v)
 }
 
 func parseChatRequest(r *seenRequest) error {

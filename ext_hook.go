@@ -5,11 +5,9 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,7 +93,7 @@ func (h *hook) decode(raw json.RawMessage) (ok bool) {
 		Command string
 		Timeout json.RawMessage
 	}
-	if json.Unmarshal(raw, &entry.Command) != nil && hookDecode(raw, &entry) != nil {
+	if json.Unmarshal(raw, &entry.Command) != nil && decodeStrictly(raw, &entry) != nil {
 		return false
 	}
 	if present(entry.Timeout) {
@@ -103,16 +101,6 @@ func (h *hook) decode(raw json.RawMessage) (ok bool) {
 	}
 	h.command = strings.TrimSpace(entry.Command)
 	return h.command != "" && h.limit > 0
-}
-
-// hookDecode is strict, as a misspelt key that was ignored would let a command through.
-func hookDecode(data []byte, v any) error {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	if err := dec.Decode(v); err != nil || !dec.More() {
-		return err
-	}
-	return errors.New("there is more after the object")
 }
 
 // runHooks runs an event's hooks in order. Each sees the command as the last left it.
@@ -157,7 +145,7 @@ func (h hook) answer(output string, v any) error {
 	if !found {
 		return nil
 	}
-	if err := hookDecode([]byte("{"+object), v); err != nil {
+	if err := decodeStrictly([]byte("{"+object), v); err != nil {
 		return h.errorf("gave a bad answer: %v", err)
 	}
 	return nil

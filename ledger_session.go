@@ -5,9 +5,7 @@ package main
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 )
@@ -87,7 +85,7 @@ func (l *ledger) start(claim taskClaim) (*taskGrant, error) {
 		}
 		recheck = func(tx *ledgerTx) (*ledgerTask, error) { return tx.task(plan.task.ID), nil }
 	}
-	grant := &taskGrant{token: newLedgerToken(), resumed: plan.newBranch == ""}
+	grant := &taskGrant{token: randomUUID(), resumed: plan.newBranch == ""}
 	err = l.transact(func(tx *ledgerTx) (err error) {
 		if grant.task, err = recheck(tx); err == nil {
 			tx.openSession(grant.task, claim, &plan, grant.token, c.reservationTTL(claim.ttl))
@@ -178,14 +176,6 @@ func (tx *ledgerTx) openSession(t *ledgerTask, claim taskClaim, plan *treePlan, 
 	t.Sessions++
 	tx.touch(t)
 	tx.put(s)
-}
-
-// newLedgerToken returns a random UUID.
-func newLedgerToken() string {
-	var b [16]byte
-	rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 // owned returns the session that owner may act on. With late, that may be one

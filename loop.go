@@ -76,6 +76,9 @@ func (a *agent) begin(ctx context.Context, request *message) (_ context.Context,
 	if last := a.sess.messages[len(a.sess.messages)-1]; last.Solo.Task != "" && last.Content == request.Content && slices.Equal(last.Solo.Images, request.Solo.Images) {
 		t.id = last.Solo.Task // it got no reply, and is being tried again
 		a.beginUndo(t.id)
+		for _, m := range a.promptChanges() {
+			a.sess.add(m)
+		}
 		return ctx, end, nil
 	}
 	a.beginUndo(t.id)

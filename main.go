@@ -74,7 +74,7 @@ func runAgent(p *proc, args []string) error {
 	if err == nil {
 		err = cfg.load(p, line.flags)
 	}
-	task := strings.TrimSpace(cfg.prompt + " " + strings.Join(line.words, " "))
+	task := strings.TrimSpace(cfg.prompt + " " + line.task())
 	switch {
 	case err != nil:
 		return failEarly(p, cfg.json || slices.Contains(args, "--json"), err)

@@ -6,7 +6,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -187,7 +186,7 @@ func (s *setup) browse(ctx context.Context, plan bool) error {
 	flow := s.c.openRouterFlow()
 	if plan {
 		err := updateAuth(ctx, s.p, func(auth *authFile) error {
-			auth.Host = cmp.Or(auth.Host, "urn:uuid:"+newHostID())
+			auth.Host = cmp.Or(auth.Host, "urn:uuid:"+randomUUID())
 			flow = s.c.chatGPTFlow(auth.Host, auth.SignIns[s.c.origin()].ClientID)
 			return nil
 		})
@@ -201,14 +200,6 @@ func (s *setup) browse(ctx context.Context, plan bool) error {
 		os.Remove(s.c.listingPath()) // a plan has its own models
 	}
 	return err
-}
-
-// newHostID returns a version 4 UUID.
-func newHostID() string {
-	var b [16]byte
-	rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 func (s *setup) askModel(ctx context.Context) (string, error) {

@@ -23,7 +23,9 @@ func TestSetup(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	e := w.serve(fails(401, "Invalid API key"), says("OK"), says("hello"))
-	e.change(func() { e.listing = `{"data":[{"id":"alpha-small"},{"id":"beta"},{"id":"alpha-large","context_length":9}]}` })
+	e.change(func() {
+		e.listing = `{"data":[{"id":"alpha-small"},{"id":"beta"},{"id":"alpha-large","context_length":9}]}`
+	})
 	w.env = w.env.without("SOLO_ENDPOINT", "SOLO_MODEL")
 	const mine = "{\n  // mine\n  \"quiet\": true\n}\n"
 	w.write("~/config.json", mine)
