@@ -1,4 +1,113 @@
+// solo edit and solo patch.
+
 package main
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
 // editSubcommands returns edit, patch, undo, redo, diff and trust.
-func editSubcommands() []subcommand { return nil }
+func editSubcommands() []subcommand {
+	return append([]subcommand{
+		{name: "edit", args: "[--all] FILE", help: "replace exact lines of a file, given as blocks on stdin", run: runEdit, flags: editFlags(new(bool)),
+			more: "<<<<<<< SEARCH\nold lines\n=======\nnew lines\n>>>>>>> REPLACE\n\n" +
+				"Each search must match whole lines, once. All blocks apply or none does.\nAn empty search makes a new file."},
+		{name: "patch", args: "[PATCH]", help: `apply a "*** Begin Patch" patch, given on stdin or as the argument`, run: runPatch,
+			more: "All of it applies or none does. In the agent's commands, apply_patch is the same."},
+	}, append(undoSubcommands(), trustSubcommand())...)
+}
+
+func editFlags(all *bool) []setting {
+	return []setting{{name: "all", value: all, help: "replace every match"}}
+}
+
+func runEdit(p *proc, args []string) error {
+	var all bool
+	words, err := parseFlags(editFlags(&all), args)
+	if err == nil {
+		err = wantWords(words, 1, 1)
+	}
+	if err != nil {
+		return err
+	}
+	input, err := readEditInput(p, editForm)
+	if err != nil {
+		return err
+	}
+	blocks, err := parseEditBlocks(input)
+	if err != nil {
+		return err
+	}
+	return carryOutEdit(p, func(plan *editPlan) error {
+		f, err := plan.open(words[0])
+		for i := 0; err == nil && i < len(blocks); i++ {
+			if err = f.applyBlock(blocks[i], all); err != nil {
+				err = fmt.Errorf("%s: block %d: %w", f.name, i+1, err)
+			}
+		}
+		return err
+	})
+}
+
+func runPatch(p *proc, args []string) (err error) {
+	input := strings.Join(args, "")
+	switch {
+	case len(args) == 0 || input == "-":
+		input, err = readEditInput(p, patchForm)
+	case len(args) > 1 || !strings.Contains(input, "\n"):
+		err = wantWords(args, 0, 0)
+	}
+	if err != nil {
+		return err
+	}
+	parts, err := parsePatch(input)
+	if err != nil {
+		return err
+	}
+	return carryOutEdit(p, func(plan *editPlan) error {
+		for _, part := range parts {
+			if err := plan.applyPatch(part); err != nil {
+				return fmt.Errorf("%s: %w", part.name, err)
+			}
+		}
+		return nil
+	})
+}
+
+func readEditInput(p *proc, form string) (string, error) {
+	if isTerminal(p.stdin) {
+		return "", withHint(badWords("the change must come on stdin, from a pipe or a heredoc"), "%s", form)
+	}
+	data, err := readAll(p.stdin, maxEditFile, "the input")
+	if err == nil && strings.Contains(head(string(data), 8), "\x00") {
+		err = errors.New("the input is UTF-16 or binary; send it as UTF-8")
+	}
+	return string(data), err
+}
+
+// carryOutEdit makes a plan, writes it and reports it.
+func carryOutEdit(p *proc, prepare func(*editPlan) error) error {
+	// Subagents may edit one file at the same moment. With no lock to be had, the edit goes ahead.
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	cfg := &config{tmpdir: p.env.get("SOLO_TMPDIR")}
+	if lock, err := waitLock(ctx, filepath.Join(cfg.scratchDir(p), "edit.lock")); err == nil {
+		defer lock.Close()
+	}
+	plan := &editPlan{p: p}
+	if err := prepare(plan); err != nil {
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
+	_, release := untilStopped() // a signal must not stop the writing halfway
+	err := plan.commit()
+	if release(); err == nil {
+		_, err = io.WriteString(p.stdout, plain(plan.report()))
+	}
+	return err
+}

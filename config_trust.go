@@ -20,3 +20,8 @@ func trustRecord(path string, text []byte) string {
 func untrustedNotice(path, what string) string {
 	return fmt.Sprintf(`%s is not trusted, so %s in it is ignored; read it, then run "solo trust"`, path, what)
 }
+
+// approvalsPath names the folder of a project's "always" answers, or one in it.
+func (p *proc) approvalsPath(project string, elem ...string) string {
+	return p.statePath(append([]string{"approved", digest(realPath(project))}, elem...)...)
+}

@@ -1,0 +1,221 @@
+// What one turn did to the files. A record is a small repository that holds both
+// sides of each change and borrows nothing, so it outlasts git gc, and removing
+// its folder is all that it takes to bound the store.
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	maxUndoTurns  = 200
+	maxUndoStore  = 1 << 30
+	maxUndoAge    = 14 * 24 * time.Hour
+	maxUndoListed = 20 // files in a list
+)
+
+type undoRecord struct {
+	Format  int                       `json:"format"`
+	Trees   [2]string                 `json:"trees"`             // before and after
+	Perms   [2]map[string]fs.FileMode `json:"perms,omitzero"`    // as in a snapshot
+	Summary string                    `json:"summary,omitempty"` // of the changes, for people
+	Missed  string                    `json:"missed,omitempty"`  // why there are no snapshots
+
+	p         *proc
+	dir, root string
+}
+
+// A fileChange is one path, before and after. A mode of "000000" means that it is absent.
+type fileChange struct {
+	path         string
+	modes, blobs [2]string
+	counts       string
+}
+
+const (
+	gitAbsent  = "000000"
+	gitFolder  = "040000"
+	gitProgram = "100755"
+	gitSymlink = "120000"
+)
+
+func newUndoRecord(p *proc, root, task string) *undoRecord {
+	return &undoRecord{Format: undoFormat, p: p, root: root, dir: p.statePath("undo", "turns", digest(realPath(root), task))}
+}
+
+// loadUndoRecord returns the record of a task, or nil if there is none.
+func loadUndoRecord(p *proc, root, task string) (*undoRecord, error) {
+	r := newUndoRecord(p, root, task)
+	if r.dir == "" {
+		return nil, nil
+	}
+	if found, err := readUndoJSON(filepath.Join(r.dir, "turn.json"), r); !found {
+		return nil, err
+	}
+	return r, nil
+}
+
+// readUndoJSON fills v from a file that has a format, and reports whether there was one.
+func readUndoJSON(path string, v any) (found bool, _ error) {
+	var header struct{ Format int }
+	data, err := readFile(path, maxSessionFile)
+	switch {
+	case os.IsNotExist(err):
+		return false, nil
+	case err != nil:
+		return false, err
+	case json.Unmarshal(data, &header) == nil && header.Format > undoFormat:
+		return false, withHint(fmt.Errorf("%s was written by a later solo (format %d)", path, header.Format), "upgrade solo")
+	case json.Unmarshal(data, v) != nil:
+		return false, withHint(fmt.Errorf("%s is damaged", path), "delete it to go on without it")
+	}
+	return true, nil
+}
+
+func (r *undoRecord) git() git { return undoGit(r.p, r.dir, r.root) }
+
+func (r *undoRecord) save() error {
+	return writeFile(filepath.Join(r.dir, "turn.json"), 0o600, toJSON(r))
+}
+
+// changes lists what differs between the two trees, as g finds them.
+func (r *undoRecord) changes(ctx context.Context, g git, flags ...string) (changes []fileChange, _ error) {
+	if r.Trees[0] == r.Trees[1] {
+		return nil, nil
+	}
+	out, err := g.pipe(ctx, nil, slices.Concat([]string{"diff-tree", "-r", "-z", "--raw", "--no-renames"}, flags, r.Trees[:])...)
+	counts := map[string]string{}
+	for fields := splitNUL(out); len(fields) > 0 && err == nil; fields = fields[1:] {
+		if raw := strings.Fields(fields[0][1:]); fields[0][0] == ':' {
+			fields = fields[1:]
+			changes = append(changes, fileChange{path: fields[0], modes: [2]string(raw), blobs: [2]string(raw[2:])})
+		} else if stat := strings.SplitN(fields[0], "\t", 3); stat[0] == "-" {
+			counts[stat[2]] = "binary"
+		} else {
+			counts[stat[2]] = "+" + stat[0] + " -" + stat[1]
+		}
+	}
+	for i := range changes {
+		changes[i].counts = counts[changes[i].path]
+	}
+	return changes, err
+}
+
+// fill copies into the record what changed between two of c's snapshots.
+func (r *undoRecord) fill(ctx context.Context, c *camera, before, after *snapshot) error {
+	r.Trees = [2]string{before.tree, after.tree}
+	changes, err := r.changes(ctx, c.git(), "-t", "--numstat")
+	if err != nil {
+		return err
+	}
+	objects := slices.Clone(r.Trees[:])
+	var rows [][]string
+	for side, s := range []*snapshot{before, after} {
+		r.Perms[side] = map[string]fs.FileMode{}
+		for _, change := range changes {
+			if change.modes[side] != gitAbsent {
+				objects = append(objects, change.blobs[side])
+			}
+			if perm, ok := s.perms[digest(change.path)]; ok {
+				r.Perms[side][digest(change.path)] = perm
+			}
+		}
+	}
+	for _, change := range changes {
+		if !slices.Contains(change.modes[:], gitFolder) {
+			rows = append(rows, []string{change.verb(1), undoName(change.path), change.counts})
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(after.unseen)) {
+		if stamp := after.unseen[path]; stamp != "" && stamp != before.unseen[path] {
+			rows = append(rows, []string{"not kept", undoName(path), "unreadable, or over " + byteSize(maxUndoFile)})
+		}
+	}
+	if rows != nil {
+		r.Summary = undoList(count(len(rows), "file")+" changed:", rows)
+	}
+	if changes == nil {
+		return nil
+	}
+	if err = makeUndoRepo(r.dir, c.state.Hash); err == nil {
+		_, err = c.git().pipe(ctx, []byte(strings.Join(objects, "\n")+"\n"), "pack-objects", "-q", "--window=0", filepath.Join(r.dir, "objects", "pack", "pack"))
+	}
+	return err
+}
+
+// verb says what becomes of the file on the way to a side.
+func (c fileChange) verb(side int) string {
+	switch gitAbsent {
+	case c.modes[side]:
+		return "removed"
+	case c.modes[1-side]:
+		return "added"
+	}
+	return "changed"
+}
+
+// undoName keeps a path on one line, and from passing for another.
+func undoName(path string) string {
+	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(visible(path))
+}
+
+func undoList(title string, rows [][]string) string {
+	shown := slices.Clone(rows[:min(len(rows), maxUndoListed)])
+	for i, row := range shown {
+		shown[i] = append([]string{""}, row...)
+	}
+	text := title + "\n" + columns(shown)
+	if more := len(rows) - len(shown); more > 0 {
+		text += fmt.Sprintf("  and %d more\n", more)
+	}
+	return text
+}
+
+// patch returns the changes as a diff that git can apply.
+func (r *undoRecord) patch(ctx context.Context) (string, error) {
+	if r.Trees[0] == r.Trees[1] {
+		return "", nil
+	}
+	out, err := r.git().pipe(ctx, nil, "diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv", r.Trees[0], r.Trees[1])
+	return string(out), err
+}
+
+// sweepUndo holds the store to its limits. The newest record always stays.
+func sweepUndo(p *proc) {
+	removeOld(p.statePath("undo", "cameras"), maxUndoAge)
+	removeOld(p.statePath("undo", "redo"), maxUndoAge)
+	removeOld(p.statePath("undo", "last"), maxUndoAge)
+	dir := p.statePath("undo", "turns")
+	turns := undoEntries(dir)
+	slices.SortFunc(turns, func(a, b fs.FileInfo) int { return cmp.Compare(b.ModTime().UnixNano(), a.ModTime().UnixNano()) })
+	var size int64
+	for i, turn := range turns {
+		for _, pack := range undoEntries(filepath.Join(dir, turn.Name(), "objects", "pack")) {
+			size += pack.Size()
+		}
+		if i > 0 && size > maxUndoStore || i >= maxUndoTurns || time.Since(turn.ModTime()) > maxUndoAge {
+			os.RemoveAll(filepath.Join(dir, turn.Name()))
+		}
+	}
+}
+
+func undoEntries(dir string) (infos []fs.FileInfo) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	return infos
+}
