@@ -36,7 +36,7 @@ func runEdit(p *proc, args []string) error {
 	if err != nil {
 		return err
 	}
-	input, err := readEditInput(p, editForm)
+	input, err := readEditInput(p)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func runPatch(p *proc, args []string) (err error) {
 	input := strings.Join(args, "")
 	switch {
 	case len(args) == 0 || input == "-":
-		input, err = readEditInput(p, patchForm)
+		input, err = readEditInput(p)
 	case len(args) > 1 || !strings.Contains(input, "\n"):
 		err = wantWords(args, 0, 0)
 	}
@@ -80,9 +80,9 @@ func runPatch(p *proc, args []string) (err error) {
 	})
 }
 
-func readEditInput(p *proc, form string) (string, error) {
+func readEditInput(p *proc) (string, error) {
 	if isTerminal(p.stdin) {
-		return "", withHint(badWords("the change must come on stdin, from a pipe or a heredoc"), "%s", form)
+		return "", badWords("the change must come on stdin, from a pipe or a heredoc")
 	}
 	data, err := readAll(p.stdin, maxEditFile, "the input")
 	if err == nil && strings.Contains(head(string(data), 8), "\x00") {

@@ -306,7 +306,7 @@ func (p *shellParser) word() (raw, value string) {
 			}
 		case at[0] == '(' && sofar != "" && strings.Contains("?*+@!", sofar[len(sofar)-1:]): // an extended glob
 			p.enclosed(p.next(), ")")
-		case at[0] == '[' && isShellName(sofar) && isShellSubscript(at):
+		case at[0] == '[' && (sofar == "" || isShellName(sofar)) && isShellSubscript(at):
 			p.enclosed(p.next(), "]")
 		case strings.Contains(" \t\n;&|()<>", at[:1]):
 			return sofar, out.String()

@@ -105,6 +105,9 @@ func (h undoHistory) move(ctx context.Context, verb string, turns []*message, si
 		return report, withHint(fmt.Errorf("not every file could be put back: %w", err), "the conversation is as it was; mend the cause and try again")
 	}
 	report = fmt.Sprintf("%s %q\n%s", verb, oneLine(turns[lastTask(turns)].Content, 60), cmp.Or(report, "no files to put back\n"))
+	if r != nil && r.Trees[0] != "" && side == sideBefore {
+		report += "not covered: commits, ignored files, and anything outside the working tree\n"
+	}
 	h.sess.rewrite(messages)
 	return report, nil
 }
@@ -128,9 +131,6 @@ func (h undoHistory) undo(ctx context.Context) (report string, _ error) {
 	report, err := h.move(ctx, "took back", old, sideBefore, kept)
 	if err != nil {
 		return report, err
-	}
-	if slices.ContainsFunc(old[at:], func(m *message) bool { return m.Role == roleTool }) {
-		report += "not covered: commits, ignored files, and anything outside the working tree\n"
 	}
 	h.kept.Turns = append(h.kept.Turns, redoTurn{redoMark(kept), shared, old[shared:]})
 	return report, h.save()

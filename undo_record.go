@@ -193,7 +193,7 @@ func (r *undoRecord) patch(ctx context.Context) (string, error) {
 
 // sweepUndo holds the store to its limits. The newest record always stays.
 func sweepUndo(p *proc) {
-	removeOld(p.statePath("undo", "cameras"), maxUndoAge)
+	removeOld(p.statePath("undo", "cameras"), 2*undoCameraLife)
 	removeOld(p.statePath("undo", "redo"), maxUndoAge)
 	removeOld(p.statePath("undo", "last"), maxUndoAge)
 	dir := p.statePath("undo", "turns")

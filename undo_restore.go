@@ -72,6 +72,9 @@ func (r *undoRecord) restore(ctx context.Context, side int) (report string, _ er
 			}
 		}
 	}
+	byName := func(a, b []string) int { return strings.Compare(a[1], b[1]) }
+	slices.SortFunc(w.done, byName)
+	slices.SortFunc(w.spared, byName)
 	if w.done != nil {
 		report = undoList("put back "+count(len(w.done), "file")+":", w.done)
 	}
@@ -177,8 +180,8 @@ func (w *restorer) read(ctx context.Context, batch []fileChange) (contents [][]b
 func (w *restorer) write(c fileChange, content []byte) error {
 	temp := path.Join(path.Dir(c.path), ".solo-"+randomID(8)+".tmp")
 	perm, exact := w.Perms[w.side][digest(c.path)]
-	if info, _ := w.lstat(c.path); info != nil && c.modes[0] == c.modes[1] {
-		perm, exact = info.Mode().Perm(), true
+	if info, _ := w.lstat(c.path); info != nil && c.modes[0] == c.modes[1] && perm == w.Perms[1-w.side][digest(c.path)] {
+		perm, exact = info.Mode().Perm(), true // the turn left them alone, and the user may not have
 	} else if !exact && c.modes[w.side] == gitProgram {
 		perm = 0o777
 	} else if !exact {

@@ -190,6 +190,14 @@ func (c *camera) scan(ctx context.Context, first *snapshot) (*snapshot, error) {
 			changed = append(changed, path)
 		}
 	}
+	// An index goes on holding a file that new rules ignore, so new rules need a new one.
+	isRules := func(path string) bool { return filepath.Base(path) == ".gitignore" }
+	if c.state.Tree != "" && slices.ContainsFunc(changed, isRules) {
+		if c.state.Seeded = (time.Time{}); first == nil {
+			c.spoil()
+			return c.take(ctx, nil)
+		}
+	}
 	changed, unfit, err := c.weigh(changed, s.unseen)
 	if err != nil {
 		return nil, err
