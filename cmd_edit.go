@@ -85,10 +85,14 @@ func readEditInput(p *proc) (string, error) {
 		return "", badWords("the change must come on stdin, from a pipe or a heredoc")
 	}
 	data, err := readAll(p.stdin, maxEditFile, "the input")
-	if err == nil && strings.Contains(head(string(data), 8), "\x00") {
-		err = errors.New("the input is UTF-16 or binary; send it as UTF-8")
+	switch input := string(data); {
+	case strings.Contains(head(input, 8), "\x00"):
+		return "", errors.New("the input is UTF-16 or binary; send it as UTF-8")
+	case strings.Contains(input, "\r") && !strings.Contains(input, "\n"):
+		return "", errors.New("the input's lines end in CR alone; use LF or CRLF")
+	default:
+		return input, err
 	}
-	return string(data), err
 }
 
 // carryOutEdit makes a plan, writes it and reports it.

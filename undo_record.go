@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,6 +30,7 @@ type undoRecord struct {
 	Format  int                       `json:"format"`
 	Trees   [2]string                 `json:"trees"`             // before and after
 	Perms   [2]map[string]fs.FileMode `json:"perms,omitzero"`    // as in a snapshot
+	Chmods  map[string][2]fs.FileMode `json:"chmods,omitempty"`  // files of which only the permissions changed
 	Summary string                    `json:"summary,omitempty"` // of the changes, for people
 	Missed  string                    `json:"missed,omitempty"`  // why there are no snapshots
 
@@ -127,14 +129,26 @@ func (r *undoRecord) fill(ctx context.Context, c *camera, before, after *snapsho
 			if change.modes[side] != gitAbsent {
 				objects = append(objects, change.blobs[side])
 			}
-			if perm, ok := s.perms[digest(change.path)]; ok {
-				r.Perms[side][digest(change.path)] = perm
+			if perm, ok := s.perms[url.QueryEscape(change.path)]; ok {
+				r.Perms[side][url.QueryEscape(change.path)] = perm
 			}
 		}
 	}
 	for _, change := range changes {
 		if !slices.Contains(change.modes[:], gitFolder) {
 			rows = append(rows, []string{change.verb(1), undoName(change.path), change.counts})
+		}
+	}
+	r.Chmods = map[string][2]fs.FileMode{}
+	for _, key := range slices.Sorted(maps.Keys(before.perms)) {
+		_, listed := r.Perms[sideBefore][key]
+		path, _ := url.QueryUnescape(key)
+		if listed || before.perms[key] == after.perms[key] {
+			continue
+		}
+		if info, err := os.Lstat(filepath.Join(r.root, path)); err == nil && info.Mode().IsRegular() {
+			r.Chmods[key] = [2]fs.FileMode{before.perms[key], info.Mode().Perm()}
+			rows = append(rows, []string{"changed", undoName(path), fmt.Sprintf("mode %o to %o", before.perms[key], info.Mode().Perm())})
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(after.unseen)) {

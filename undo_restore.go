@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -70,6 +71,12 @@ func (r *undoRecord) restore(ctx context.Context, side int) (report string, _ er
 			if w.isDue(c) {
 				w.note(c, w.write(c, contents[i]))
 			}
+		}
+	}
+	for key, perms := range r.Chmods {
+		name, _ := url.QueryUnescape(key)
+		if info, _ := w.lstat(name); info != nil && info.Mode() == perms[1-side] {
+			w.note(fileChange{path: name}, tree.Chmod(name, perms[side]))
 		}
 	}
 	byName := func(a, b []string) int { return strings.Compare(a[1], b[1]) }
@@ -179,8 +186,8 @@ func (w *restorer) read(ctx context.Context, batch []fileChange) (contents [][]b
 // write replaces the file whole, so that a failure leaves it as it was.
 func (w *restorer) write(c fileChange, content []byte) error {
 	temp := path.Join(path.Dir(c.path), ".solo-"+randomID(8)+".tmp")
-	perm, exact := w.Perms[w.side][digest(c.path)]
-	if info, _ := w.lstat(c.path); info != nil && c.modes[0] == c.modes[1] && perm == w.Perms[1-w.side][digest(c.path)] {
+	perm, exact := w.Perms[w.side][url.QueryEscape(c.path)]
+	if info, _ := w.lstat(c.path); info != nil && c.modes[0] == c.modes[1] && perm == w.Perms[1-w.side][url.QueryEscape(c.path)] {
 		perm, exact = info.Mode().Perm(), true // the turn left them alone, and the user may not have
 	} else if !exact && c.modes[w.side] == gitProgram {
 		perm = 0o777

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,7 +33,7 @@ const (
 
 type snapshot struct {
 	tree   string
-	perms  map[string]fs.FileMode // by digest of the path, where they are not the usual ones
+	perms  map[string]fs.FileMode // where they are not the usual ones; by path, escaped since JSON holds only UTF-8
 	unseen map[string]string      // files, and folders with "/", that it leaves out; for a large file, its size and time
 }
 
@@ -205,7 +206,7 @@ func (c *camera) scan(ctx context.Context, first *snapshot) (*snapshot, error) {
 	if first == nil { // at a turn's end they stay as they were, lest they look deleted
 		gone = append(gone, unfit...)
 	}
-	if len(changed)+len(gone) > 0 || c.state.Tree == "" {
+	if c.reviewPerms() || len(changed)+len(gone) > 0 || c.state.Tree == "" {
 		c.spoil()
 		if err := c.update(ctx, changed, gone); err != nil {
 			return nil, err
@@ -251,10 +252,25 @@ func undoReadable(path string) bool {
 // notePerm keeps what git would forget: a private file must not come back public.
 func (c *camera) notePerm(path string, info fs.FileInfo) {
 	if perm := info.Mode().Perm(); info.Mode().IsRegular() && perm != c.usual&^0o111 && (perm != c.usual || perm&0o100 == 0) {
-		c.state.Perms[digest(path)] = perm
+		c.state.Perms[url.QueryEscape(path)] = perm
 	} else if len(c.state.Perms) > 0 {
-		delete(c.state.Perms, digest(path))
+		delete(c.state.Perms, url.QueryEscape(path))
 	}
+}
+
+// reviewPerms looks again at the files with unusual permissions, since git does
+// not report a change in those, and reports whether any has changed.
+func (c *camera) reviewPerms() (changed bool) {
+	for key, perm := range c.state.Perms {
+		path, _ := url.QueryUnescape(key)
+		if info, err := os.Lstat(filepath.Join(c.repo.root, path)); err != nil {
+			delete(c.state.Perms, key)
+		} else {
+			c.notePerm(path, info)
+		}
+		changed = changed || c.state.Perms[key] != perm
+	}
+	return changed
 }
 
 // update takes gone out of the index, and then puts changed in.

@@ -147,7 +147,7 @@ func TestUndoOpensItsStoredFormats(t *testing.T) {
 			t.Fatal(name, err)
 		}
 	}
-	wantEqual(t, record.Perms[sideBefore][digest("key")], 0o600)
+	wantEqual(t, record.Perms[sideBefore]["key"], 0o600)
 	wantEqual(t, stack.Turns[0].Rest[0].Solo.Task, last.Task)
 
 	w := newWorld(t)
