@@ -62,14 +62,18 @@ func runTrust(p *proc, args []string) error {
 }
 
 func revokeTrust(p *proc, project string, paths []string) error {
+	var records []string
 	for _, path := range paths {
-		if err := os.RemoveAll(p.trustPath(path)); err != nil {
-			return err
-		}
+		records = append(records, p.trustPath(path))
 	}
 	answers, _ := os.ReadDir(p.approvalsPath(project))
-	if err := os.RemoveAll(p.approvalsPath(project)); err != nil {
-		return err
+	for _, answer := range answers {
+		records = append(records, p.approvalsPath(project, answer.Name()))
+	}
+	for _, record := range records {
+		if err := os.Remove(record); err != nil && !os.IsNotExist(err) {
+			return err
+		}
 	}
 	_, err := fmt.Fprintf(p.stdout, "%s is not trusted; forgot %s\n", visible(project), count(len(answers), `"always" answer`))
 	return err
