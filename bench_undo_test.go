@@ -59,7 +59,7 @@ func BenchmarkUndo(b *testing.B) {
 	round := func(flags ...string) func() time.Duration {
 		return func() time.Duration { _, d := run(rounds, flags...); return d }
 	}
-	t = append(medians(101, first(), first("--no-undo")), medians(15, round(), round("--no-undo"))...)
+	t = append(medians(401, first(), first("--no-undo")), medians(15, round(), round("--no-undo"))...)
 	ratioTarget(b, "first request with snapshots / without", t[0], t[1], 1.1)
 	ratioTarget(b, "a round with snapshots / without", t[2], t[3], 1.1)
 }
