@@ -233,3 +233,9 @@ func (c *config) scratchDir(p *proc) string {
 func (c *config) ownScratch(p *proc, elem ...string) string {
 	return filepath.Join(c.scratchDir(p), ".solo-own", filepath.Join(elem...))
 }
+
+// programDirs lists, best first, where to keep something that later runs will
+// execute. A sandboxed command can write the scratch folder, but not the state.
+func (c *config) programDirs(p *proc, name string) []string {
+	return slices.DeleteFunc([]string{p.statePath(name), c.ownScratch(p, name)}, func(dir string) bool { return dir == "" })
+}

@@ -51,6 +51,9 @@ func newRunner(p *proc, cfg *config) (*runner, error) {
 // run runs script and returns its exit status. When ctx ends, so does the
 // command's whole tree.
 func (r *runner) run(ctx context.Context, script string, env environ, out io.Writer) int {
+	if ctx.Err() != nil {
+		return stoppedStatus(ctx)
+	}
 	script, env = r.provideSelf(script, env.with(unattended()...))
 	cmd, cleanup, err := r.shell.command(script)
 	if err != nil {
@@ -84,6 +87,10 @@ func (r *runner) run(ctx context.Context, script string, env environ, out io.Wri
 		return statusOf(cmd.ProcessState)
 	}
 	<-stopped
+	return stoppedStatus(ctx)
+}
+
+func stoppedStatus(ctx context.Context) int {
 	if _, late := errors.AsType[timedOut](context.Cause(ctx)); late {
 		return statusTimedOut
 	}

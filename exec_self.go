@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 )
 
@@ -11,14 +12,13 @@ import (
 // they become functions of the shell, which is second best: xargs cannot call one.
 func (r *runner) provideSelf(script string, env environ) (string, environ) {
 	sh := r.shell
-	dir := sh.cfg.ownScratch(sh.p, "bin", digest(r.self)[:12])
-	path := env.get("PATH")
-	if path == "" {
-		path = defaultPath
+	path := cmp.Or(env.get("PATH"), defaultPath)
+	for _, dir := range sh.cfg.programDirs(sh.p, "bin") {
+		if dir = filepath.Join(dir, digest(r.self)[:12]); linkSelf(dir, r.self) == nil {
+			return script, env.with("PATH=" + dir + string(filepath.ListSeparator) + path)
+		}
 	}
-	if linkSelf(dir, r.self) == nil {
-		path = dir + string(filepath.ListSeparator) + path
-	} else if sh.isPOSIX() {
+	if sh.isPOSIX() {
 		script = "solo() { " + shellQuote(filepath.ToSlash(r.self)) + ` "$@"; }; apply_patch() { solo patch "$@"; }; ` + script
 	}
 	return script, env.with("PATH=" + path)

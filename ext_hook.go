@@ -184,7 +184,6 @@ func (h hook) execute(ctx context.Context, r *runner, input []byte, streams *[2]
 		return 0, err
 	}
 	defer cleanup()
-	// Its PATH is not that of commands, which begins with a folder that the sandbox lets them write.
 	cmd.Dir, cmd.Env = h.dir, r.shell.p.env.without(linkVariable).with(hookVariable+"="+h.event).with(platformEnv()...)
 	child, err := startPiped(r.trees, cmd)
 	if err != nil {

@@ -122,7 +122,9 @@ func (a *agent) tidy() {
 	}
 	removeOld(a.scratchPath("output"), overflowDays*day)
 	removeOld(a.scratchPath("scripts"), overflowDays*day)
-	removeOld(a.scratchPath("bin"), overflowDays*day)
+	for _, dir := range a.cfg.programDirs(a.p, "bin") {
+		removeOld(dir, overflowDays*day)
+	}
 	if a.cfg.keepDays > 0 {
 		a.sess.store.sweep(time.Duration(min(a.cfg.keepDays, 36500)) * day)
 	}

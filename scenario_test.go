@@ -1,7 +1,7 @@
 // Scenarios are testdata/scenarios/*.txt, played against the real binary and a
 // scripted endpoint. "=== name" starts a case; then one step a line:
 //
-//	needs posix                       skip on Windows; before the first case, for the whole file
+//	needs posix|landlock              skip without it; before the first case, for the whole file
 //	env NAME=VALUE...
 //	write FILE TEXT                   "~/" is the home, which is SOLO_HOME too
 //	repo                              git init, and commit what is there
@@ -123,7 +123,9 @@ func (s *scenario) number(word string) int {
 func (s *scenario) step(verb string, args []string) {
 	switch verb {
 	case "needs":
-		needsPOSIX(s.t)
+		if needsPOSIX(s.t); args[0] == "landlock" {
+			needsLandlock(s.t)
+		}
 	case "env":
 		s.setenv(args...)
 	case "write":

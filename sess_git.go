@@ -29,7 +29,7 @@ func (s *session) gitInitEnv(ctx context.Context, p *proc, cfg *config, command 
 		return nil
 	}
 	own, _ := p.git(p.dir).run(ctx, "config", "init.templateDir")
-	dir := cfg.ownScratch(p, "git-template")
+	dir := cfg.programDirs(p, "git-template")[0]
 	if own+p.env.get("GIT_TEMPLATE_DIR") != "" || os.MkdirAll(filepath.Join(dir, "hooks"), 0o755) != nil ||
 		writeFile(filepath.Join(dir, "info", "exclude"), 0o644, []byte(sessionName+"\n")) != nil {
 		return nil
