@@ -1,26 +1,93 @@
 export CGO_ENABLED = 0
+export GOARM ?= 6
 GO ?= go
 STATICCHECK = honnef.co/go/tools/cmd/staticcheck@v0.8.2
 
-.PHONY: build test lint bench soak eval clean
+# The last tag; with none, v0.0.0 and the commit; outside git, nothing.
+ifndef VERSION
+VERSION := $(shell [ -e .git ] && { git describe --tags --match 'v[0-9]*' --dirty || \
+	git describe --always --exclude '*' --dirty | sed 's/^/v0.0.0-g/'; } 2>/dev/null | tr -cd 'A-Za-z0-9.+-')
+endif
+
+# These keep the binary small at no cost in speed. solo speaks HTTP/1.1 only, and
+# the packages that lose inlining run once a request, not once a token.
+NOT_INLINED = net/... mime/... crypto/tls crypto/x509/... encoding/asn1 regexp/syntax \
+	vendor/golang.org/x/net/... vendor/golang.org/x/text/... vendor/golang.org/x/crypto/cryptobyte
+BUILDFLAGS = -trimpath -buildvcs=false -tags nethttpomithttp2 $(NOT_INLINED:%=-gcflags=%=-l) \
+	-ldflags='-s -w -funcalign=16 -X main.release=$(VERSION)'
+
+# Paths reach the recipes as variables of the shell, so that any character is safe in them.
+BINARY = solo$(shell $(GO) env GOEXE)
+export BINARY PREFIX BINDIR DIR DESTDIR
+
+.PHONY: build test lint bench soak eval dist install uninstall installdir clean
 
 # The new binary is renamed into place, so one that is running is not disturbed.
 build:
-	$(GO) build -trimpath -ldflags='-s -w' -o solo.new .
-	mv -f solo.new solo
+	@echo "building $$BINARY $(VERSION)"
+	@$(GO) build $(BUILDFLAGS) -o "$$BINARY.new" .
+	@mv -f "$$BINARY.new" "$$BINARY"
 
-test:
-	$(GO) test -count=1 -parallel=8 .
+# Tests and benchmarks run the binary that is shipped.
+BUILT = "$$(cd "$$(dirname "$$BINARY")" && pwd)/$$(basename "$$BINARY")"
+GOTEST = SOLO_TEST_BINARY=$(BUILT) $(GO) test
 
+# TESTFLAGS narrows it, as in: make test TESTFLAGS='-run Ledger'
+test: build
+	$(GOTEST) -count=1 -parallel=8 $(TESTFLAGS) .
+
+# staticcheck is built for this machine, then told which system's files to read.
 lint:
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "run gofmt on: $$unformatted"; exit 1; }
-	for os in linux darwin windows; do GOOS=$$os $(GO) vet . && GOOS=$$os $(GO) build -o /dev/null . || exit; done
-	$(GO) run $(STATICCHECK) .
+	for os in linux darwin windows freebsd; do GOOS=$$os $(GO) vet . || exit; done
+	for os in linux darwin windows; do $(GO) run -exec "env GOOS=$$os" $(STATICCHECK) . || exit; done
 	for script in $(wildcard scripts/*.go); do $(GO) vet $$script && $(GO) run $(STATICCHECK) $$script || exit; done
 
 # BENCH narrows it, as in: make bench BENCH=Ledger
-bench:
-	$(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m .
+bench: build
+	$(GOTEST) -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m .
+
+soak: build
+	SOLO_SOAK=1000 $(GOTEST) -count=1 -timeout 2h -run Soak -v .
+
+# EVAL narrows it and FLAGS go to solo, as in: make eval EVAL=crlf FLAGS='--model qwen3'
+eval: build
+	@$(GO) run scripts/eval.go -solo "$$BINARY" -run '$(EVAL)' -- $(FLAGS)
+
+# TARGETS narrows it, as in: make dist TARGETS=linux/amd64
+dist:
+	@$(GO) run scripts/dist.go -version '$(VERSION)' -targets '$(TARGETS)' -- $(BUILDFLAGS)
+
+# places sets $bin and $share. The manual and the completions go under PREFIX,
+# unless DIR or BINDIR names a folder for the binary alone.
+places = set -e; \
+	expand() { case $$1 in '~' | '~/'*) printf %s "$$DESTDIR$$HOME$${1\#?}";; *) printf %s "$$DESTDIR$$1";; esac; }; \
+	prefix=$${PREFIX:-'~/.local'}; \
+	bin=$$(expand "$${DIR:-$${BINDIR:-$$prefix/bin}}"); \
+	share=$$([ -n "$$DIR$$BINDIR" ] || expand "$$prefix/share"); \
+	name=$${BINARY\#\#*/}
+extras = extra man/man1/solo.1 man; \
+	extra bash-completion/completions/solo completion bash; \
+	extra zsh/site-functions/_solo completion zsh; \
+	extra fish/vendor_completions.d/solo.fish completion fish
+
+install: build
+	@$(places); \
+	[ ! -d "$$bin/$$name" ] || { echo "$$bin/$$name is a folder; move it, or set DIR" >&2; exit 1; }; \
+	mkdir -p "$$bin"; cp "$$BINARY" "$$bin/.solo.new"; chmod 755 "$$bin/.solo.new"; mv -f "$$bin/.solo.new" "$$bin/$$name"; \
+	extra() { file=$$share/$$1; shift; mkdir -p "$${file%/*}"; $(BUILT) "$$@" >"$$file"; }; \
+	if [ -n "$$share" ]; then $(extras); fi; \
+	echo "installed $$bin/$$name"; \
+	case :$$PATH: in *:"$$bin":*) ;; *) [ -n "$$DESTDIR" ] || echo "add $$bin to PATH";; esac
+
+uninstall:
+	@$(places); rm -f "$$bin/$$name"; \
+	extra() { rm -f "$$share/$$1"; }; \
+	if [ -n "$$share" ]; then $(extras); fi; \
+	echo "removed $$bin/$$name"
+
+installdir:
+	@$(places); printf '%s\n' "$$bin"
 
 clean:
-	rm -rf solo solo.new solo.exe dist
+	rm -rf solo solo.new solo.exe solo.exe.new dist
