@@ -4,10 +4,8 @@ GO ?= go
 STATICCHECK = honnef.co/go/tools/cmd/staticcheck@v0.8.2
 
 # The last tag; with none, v0.0.0 and the commit; outside git, nothing.
-ifndef VERSION
-VERSION := $(shell [ -e .git ] && { git describe --tags --match 'v[0-9]*' --dirty || \
-	git describe --always --exclude '*' --dirty | sed 's/^/v0.0.0-g/'; } 2>/dev/null | tr -cd 'A-Za-z0-9.+-')
-endif
+VERSION := $(shell [ -e .git ] && { git describe --tags --match 'v[0-9]*' --abbrev=12 --dirty || \
+	git describe --always --exclude '*' --abbrev=12 --dirty | sed 's/^/v0.0.0-g/'; } 2>/dev/null | tr -cd 'A-Za-z0-9.+-')
 
 # These keep the binary small at no cost in speed. solo speaks HTTP/1.1 only, and
 # the packages that lose inlining run once a request, not once a token.

@@ -66,6 +66,8 @@ func (d *doctor) say(verdict, check, text string) {
 	if c := d.client; c != nil {
 		_, query, _ := strings.Cut(c.Endpoint, "?")
 		hidden = c.keys.known().with(query, c.KeyCommand) // either may spell a key out
+	} else if strings.ContainsAny(d.cfg.endpoint, "@?") {
+		hidden = hidden.with(d.cfg.endpoint) // as may an address that was refused
 	}
 	fmt.Fprintf(d.p.stdout, "%-4s  %-7s  %s\n", verdict, check, oneLine(hidden.mask(plain(text)), 1000))
 }
@@ -146,9 +148,9 @@ func (d *doctor) checkConnection(ctx context.Context) (reached bool) {
 	}
 	var found atomic.Pointer[net.IPAddr]
 	var session atomic.Pointer[tls.ConnectionState]
+	var looking atomic.Bool
 	ctx, cancel := context.WithTimeoutCause(ctx, doctorPatience, fmt.Errorf("no answer from %s in %v", c.origin(), doctorPatience))
 	defer cancel()
-	var looking atomic.Bool
 	err := c.http.send(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		DNSStart: func(httptrace.DNSStartInfo) { looking.Store(true) },
 		DNSDone: func(info httptrace.DNSDoneInfo) {

@@ -121,7 +121,7 @@ dir=${dir%/}
 
 # The work is done beside the target: the last step is then a rename, and no /tmp is needed.
 stage=$dir/.solo-install.$$
-mkdir -p "$dir/" && mkdir -m 700 "$stage" || die "cannot write in $dir" "hint: set SOLO_INSTALL_DIR to a folder of your own"
+{ mkdir -p "$dir/" && mkdir -m 700 "$stage"; } || die "cannot write in $dir" "hint: set SOLO_INSTALL_DIR to a folder of your own"
 trap 'rm -rf "$stage"' EXIT
 trap 'exit 1' HUP INT TERM
 
