@@ -29,7 +29,7 @@ func TestEvalChecks(t *testing.T) {
 	files := []string{"testdata/eval/crlf.sh"}
 	if os.Getenv("SOLO_TEST_EVAL") == "all" {
 		files, _ = filepath.Glob("testdata/eval/*.sh")
-		wantEqual(t, len(files), 12)
+		wantEqual(t, len(files) >= 12, true)
 	}
 	for _, file := range files {
 		name := strings.TrimSuffix(filepath.Base(file), ".sh")

@@ -54,7 +54,7 @@ func serveConn(ctx context.Context, conn net.Conn, handler http.Handler) {
 	})()
 	w := &servedResponse{header: http.Header{}}
 	req, err := http.ReadRequest(bufio.NewReader(io.LimitReader(conn, maxServedHead)))
-	if _, unheard := err.(*net.OpError); unheard || err == io.EOF {
+	if _, unheard := err.(*net.OpError); unheard {
 		return
 	}
 	if err != nil {
