@@ -37,7 +37,7 @@ test: build
 # staticcheck is built for this machine, then told which system's files to read.
 lint:
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "run gofmt on: $$unformatted"; exit 1; }
-	for os in linux darwin windows freebsd; do GOOS=$$os $(GO) vet . || exit; done
+	for os in linux darwin windows freebsd; do GOOS=$$os $(GO) vet . && GOOS=$$os $(GO) build -o /dev/null . || exit; done
 	for os in linux darwin windows; do $(GO) run -exec "env GOOS=$$os" $(STATICCHECK) . || exit; done
 	for script in $(wildcard scripts/*.go); do $(GO) vet $$script && $(GO) run $(STATICCHECK) $$script || exit; done
 
