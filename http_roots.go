@@ -68,7 +68,7 @@ func addCertFile(p *proc, pool *x509.CertPool, setting, path string) error {
 // Windows exports by default.
 func addCerts(pool *x509.CertPool, data []byte) bool {
 	var text []byte
-	for line := range bytes.Lines(bytes.ReplaceAll(data, []byte(bom), nil)) {
+	for line := range bytes.FieldsFuncSeq(data, func(r rune) bool { return strings.ContainsRune(bom+"\r\n", r) }) {
 		text = append(append(text, bytes.TrimSpace(line)...), '\n')
 	}
 	certs, _ := x509.ParseCertificates(data)
