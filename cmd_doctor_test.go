@@ -26,6 +26,9 @@ func TestDoctor(t *testing.T) {
 	}{
 		{"well", []answer{{text: "ok", hang: true}}, func(*world, string) {},
 			"config:ok shell:ok scratch:ok lookup:ok tls:ok key:ok model:ok git:", "from SOLO_API_KEY"},
+		{"by name", []answer{says("ok")}, func(w *world, port string) {
+			w.setenv("SOLO_ENDPOINT=https://model.test:"+port+"/v1", "SOLO_DNS="+w.serveNames(false))
+		}, "lookup:ok tls:ok key:ok", "model.test is 127.0.0.1"},
 		{"offline", nil, func(w *world, _ string) { w.setenv("SOLO_OFFLINE=1") },
 			"lookup:skip tls:skip key:skip model:skip", "--offline"},
 		{"broken config", nil, func(w *world, _ string) { w.write("~/config.json", `{"api_key": `+secret+`}`) },
@@ -36,7 +39,9 @@ func TestDoctor(t *testing.T) {
 			"shell:FAIL scratch:ok", "--shell auto"},
 		{"no scratch", []answer{says("ok")}, func(w *world, _ string) { w.setenv("SOLO_TMPDIR=ca.pem/x") },
 			"scratch:warn", "--tmpdir"},
-		{"no such host", nil, func(w *world, _ string) { w.setenv("SOLO_ENDPOINT=https://other.test/v1") },
+		{"no such host", nil, func(w *world, _ string) {
+			w.setenv("SOLO_ENDPOINT=https://other.test/v1", "SOLO_DNS="+w.serveNames(false))
+		},
 			"lookup:FAIL tls:skip key:skip", "--dns"},
 		{"no server", nil, func(w *world, _ string) { w.setenv("SOLO_ENDPOINT=http://localhost:1/v1?key=x" + secret[1:]) },
 			"lookup:ok tls:FAIL key:skip", "is running"},
@@ -50,11 +55,11 @@ func TestDoctor(t *testing.T) {
 			"tls:ok key:FAIL model:skip", "the key came from SOLO_API_KEY"},
 		{"bad key command", nil, func(w *world, port string) {
 			w.setenv("SOLO_API_KEY=")
-			w.write("~/config.json", `{"providers": {"x": {"endpoint": "https://model.test:`+port+`/v1", "key_command": "exit 1 `+secret+`"}}}`)
+			w.write("~/config.json", `{"providers": {"x": {"endpoint": "https://localhost:`+port+`/v1", "key_command": "exit 1 `+secret+`"}}}`)
 		}, "key:FAIL model:skip", "must print the key"},
 		{"bad model", []answer{fails(404, "model not found")}, func(*world, string) {},
 			"key:skip model:FAIL", "solo models"},
-		{"no git", []answer{says("ok")}, func(w *world, _ string) { w.setenv("PATH=" + w.tmp) },
+		{"no git", []answer{says("ok")}, func(w *world, _ string) { w.setenv("PATH=" + w.env.get("SystemRoot") + "/System32") },
 			"git:warn", "install it"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -62,13 +67,12 @@ func TestDoctor(t *testing.T) {
 			w := newWorld(t)
 			front := w.serve(c.reply...).secure(nil)
 			w.write("ca.pem", front.pem)
-			w.setenv("SOLO_ENDPOINT=https://model.test:"+front.port+"/v1", "SOLO_CA_FILE=ca.pem", "SOLO_DNS="+w.serveNames(false), "SOLO_API_KEY="+secret)
+			w.setenv("SOLO_CA_FILE=ca.pem", "SOLO_API_KEY="+secret)
 			c.prepare(w, front.port)
 			r := w.solo("doctor")
 			wantEqual(t, strings.Count(r.stdout, "\n"), 8)
 			wantContains(t, doctorVerdicts(r), c.verdicts)
-			wantContains(t, r.stdout, c.fix)
-			wantEqual(t, r.status, strings.Count(c.verdicts, "FAIL"))
+			wantRun(t, r, strings.Count(c.verdicts, "FAIL"), c.fix)
 			if strings.Contains(r.stdout+r.stderr, secret[8:]) || exists(w.path(sessionName)) {
 				t.Errorf("it shows the key, or started a session: %v", r)
 			}

@@ -9,6 +9,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -20,6 +21,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -57,6 +59,9 @@ func (e *endpoint) secure(change func(cert, issuer *x509.Certificate)) tlsFront 
 // 127.0.0.1 and no other name exists. A refusing one answers nothing else.
 func (w *world) serveNames(refusing bool) string {
 	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if errors.Is(err, syscall.Errno(10045)) { // WSAEOPNOTSUPP
+		w.t.Skip("Go has no UDP under Wine")
+	}
 	w.check(err)
 	w.t.Cleanup(func() { conn.Close() })
 	go func() {
