@@ -98,8 +98,8 @@ func completionTrials() [][2]string {
 }
 
 func (w *world) putSoloOnPath() {
-	w.check(os.Symlink(soloBinary(), filepath.Join(w.tmp, "solo")))
-	w.setenv("PATH=" + w.tmp + ":" + w.env.get("PATH"))
+	w.check(os.Symlink(soloBinary(), filepath.Join(w.home, "solo")))
+	w.setenv("PATH=" + w.home + ":" + w.env.get("PATH"))
 }
 
 func TestCompletionInShells(t *testing.T) {

@@ -23,7 +23,7 @@ go test -c -o "$tmp/tests" .
 
 # passes BINARY PATTERN runs those tests on that binary, and takes a skip for a failure.
 passes() {
-	SOLO_TEST_BINARY=$1 SOLO_TEST_DIST=$PWD/dist "$tmp/tests" -test.v -test.parallel 4 -test.run "$2" >"$tmp/log" || { cat "$tmp/log" && false; }
+	SOLO_TEST_BINARY=$1 SOLO_TEST_DIST=$PWD/dist "$tmp/tests" -test.v -test.parallel 4 -test.run "$2" >"$tmp/log" || { grep -v '^===' "$tmp/log" && false; }
 	grep -q -- '--- PASS' "$tmp/log"
 	grep -B1 -- '--- SKIP' "$tmp/log" || true
 	if grep -- '--- SKIP' "$tmp/log" | grep -qv PowerShell; then return 1; fi
