@@ -24,15 +24,16 @@ go test -c -o "$tmp/tests" .
 
 # 386 runs natively. make uses the release's flags, so after dist.sh it only links.
 for arch in arm64 s390x arm 386 riscv64 ppc64le loong64; do
-	GOARCH=$arch make -s build BINARY="$tmp/solo-$arch"
-	SOLO_TEST_BINARY=$tmp/solo-$arch "$tmp/tests" -test.v -test.run '^TestBinaryFinishesATask$' | tee "$tmp/log"
+	mkdir "$tmp/$arch"
+	GOARCH=$arch make -s build BINARY="$tmp/$arch/solo"
+	SOLO_TEST_BINARY=$tmp/$arch/solo "$tmp/tests" -test.v -test.run '^TestBinaryFinishesATask$' | tee "$tmp/log"
 	grep -q -- '--- PASS' "$tmp/log"
 done
 
 for arch in arm64 s390x; do
 	echo "the executor, session and ledger on $arch (at $SECONDS s)"
 	GOARCH=$arch go test -c -trimpath -vet=off -o "$tmp/tests" .
-	SOLO_TEST_BINARY=$tmp/solo-$arch "$tmp/tests" -test.short -test.parallel 4 -test.timeout 15m \
+	SOLO_TEST_BINARY=$tmp/$arch/solo "$tmp/tests" -test.short -test.parallel 4 -test.timeout 15m \
 		-test.run 'TestExec|TestSession|TestLedger|TestScenarios/(exec|session|ledger)' | tee "$tmp/log"
 	if grep -q 'no tests to run' "$tmp/log"; then exit 1; fi
 done
