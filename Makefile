@@ -7,12 +7,13 @@ STATICCHECK = honnef.co/go/tools/cmd/staticcheck@v0.8.2
 VERSION := $(shell [ -e .git ] && { git describe --tags --match 'v[0-9]*' --abbrev=12 --dirty || \
 	git describe --always --exclude '*' --abbrev=12 --dirty | sed 's/^/v0.0.0-g/'; } 2>/dev/null | tr -cd 'A-Za-z0-9.+-')
 
-# These take over a megabyte off the binary: solo speaks HTTP/1.1 only, and calls
-# are inlined only in the packages where its time goes.
+# These take over a megabyte off the binary: solo speaks HTTP/1.1 only, calls are
+# inlined only in the packages where its time goes, generic functions get short
+# names, and functions lie close together.
 INLINED = runtime internal/runtime/... internal/abi internal/bytealg internal/byteorder internal/stringslite \
 	internal/sync sync/... math/bits unicode/utf8 bytes strings bufio reflect encoding/json encoding/binary
 BUILDFLAGS = -trimpath -buildvcs=false -tags nethttpomithttp2 -gcflags=all=-l $(INLINED:%=-gcflags=%=) \
-	-ldflags='-s -w -funcalign=16 -X main.release=$(VERSION)'
+	-gcflags='solo=-l -d=maxshapelen=64' -ldflags='-s -w -funcalign=8 -X main.release=$(VERSION)'
 
 # Paths reach the recipes as variables of the shell, so that any character is safe in them.
 BINARY = solo$(shell $(GO) env GOEXE)

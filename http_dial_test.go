@@ -184,6 +184,29 @@ func FuzzResolvConf(f *testing.F) {
 	})
 }
 
+// scripts/roots.sh relies on this.
+func TestRootsNeedNoSignatureOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	w.check(err)
+	issuer := &x509.Certificate{Subject: pkix.Name{CommonName: "root"}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	issue := func(template *x509.Certificate) *x509.Certificate {
+		der, err := x509.CreateCertificate(rand.Reader, template, issuer, &key.PublicKey, key)
+		w.check(err)
+		cert, err := x509.ParseCertificate(der)
+		w.check(err)
+		return cert
+	}
+	root, leaf := issue(issuer), issue(&x509.Certificate{DNSNames: []string{"model.test"}, NotAfter: issuer.NotAfter})
+	clear(root.Signature) // which is a part of Raw
+	wantEqual(t, root.CheckSignatureFrom(root) == nil, false)
+	pool := x509.NewCertPool()
+	addCerts(pool, root.Raw)
+	_, err = leaf.Verify(x509.VerifyOptions{Roots: pool, DNSName: "model.test"})
+	w.check(err)
+}
+
 func TestRootsAreThoseOfTheNotice(t *testing.T) {
 	t.Parallel()
 	notice, err := os.ReadFile("assets/roots.txt")
@@ -196,7 +219,7 @@ func TestRootsAreThoseOfTheNotice(t *testing.T) {
 		listed = append(listed, line[:64])
 	}
 	for _, cert := range builtInRoots() {
-		held = append(held, fmt.Sprintf("%x", sha256.Sum256(cert.Raw)))
+		held = append(held, fmt.Sprintf("%x", sha256.Sum256(cert.RawSubjectPublicKeyInfo)))
 	}
 	if len(held) < 100 || !slices.Equal(held, listed) {
 		t.Errorf("%d roots are built in, and they are not the %d that the notice lists", len(held), len(listed))

@@ -17,21 +17,25 @@ version=$(dpkg-deb --field ca-certificates_*.deb Version)
 
 for cert in usr/share/ca-certificates/mozilla/*.crt; do
 	sed '/^-----/d' "$cert" | base64 -d >one.der
-	cat one.der >>roots.der
-	echo "$(sha256sum <one.der | cut -d' ' -f1)  $(basename "$cert" .crt)" >>list
+	# A root is trusted for being listed, and nothing reads its signature on
+	# itself. That ends the file and would be half of the packed size, so it becomes zeros.
+	signature=$(($(openssl asn1parse -in "$cert" | sed -n '$s/.* l= *\([0-9]*\) prim: BIT STRING.*/\1/p') - 1))
+	{ head -c "-$signature" one.der && head -c "$signature" /dev/zero; } >>roots.der
+	key=$(openssl x509 -in "$cert" -noout -pubkey | sed '/^-----/d' | base64 -d | sha256sum)
+	echo "${key%% *}  $(basename "$cert" .crt)" >>list
 done
 
 gzip -9n <roots.der >"$assets/roots.der.gz"
 cat >"$assets/roots.txt" <<EOF
 solo holds Mozilla's root certificates, from the mozilla folder of Debian's
 ca-certificates $version. Their source form is mozilla/certdata.txt in
-that package's source.
+that package's source. Their signatures on themselves are zeroed, to save room.
 
 Copyright Mozilla Contributors. This Source Code Form is subject to the terms of
 the Mozilla Public License, v. 2.0. If a copy of the MPL was not distributed with
 this file, You can obtain one at https://mozilla.org/MPL/2.0/.
 
-The certificates, by SHA-256:
+The certificates, by their public key's SHA-256:
 
 $(cat list)
 EOF
