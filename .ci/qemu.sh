@@ -30,10 +30,11 @@ for arch in arm64 s390x arm 386 riscv64 ppc64le loong64; do
 	grep -q -- '--- PASS' "$tmp/log"
 done
 
+# Two at a time: the tests of contention crowd an emulated machine enough by themselves.
 for arch in arm64 s390x; do
 	echo "the executor, session and ledger on $arch (at $SECONDS s)"
 	GOARCH=$arch go test -c -trimpath -vet=off -o "$tmp/tests" .
-	SOLO_TEST_BINARY=$tmp/$arch/solo "$tmp/tests" -test.short -test.parallel 4 -test.timeout 15m \
+	SOLO_TEST_BINARY=$tmp/$arch/solo "$tmp/tests" -test.short -test.parallel 2 -test.timeout 15m \
 		-test.run 'TestExec|TestSession|TestLedger|TestScenarios/(exec|session|ledger)' | tee "$tmp/log"
 	if grep -q 'no tests to run' "$tmp/log"; then exit 1; fi
 done
