@@ -59,7 +59,7 @@ func matchingModels(models []modelInfo, filter string) []modelInfo {
 	models = slices.DeleteFunc(slices.Clone(models), func(m modelInfo) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(m.ID), word) })
 	})
-	slices.SortFunc(models, func(a, b modelInfo) int { return strings.Compare(a.ID, b.ID) })
+	sortBy(models, func(a, b modelInfo) int { return strings.Compare(a.ID, b.ID) })
 	return models
 }
 

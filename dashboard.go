@@ -5,7 +5,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	_ "embed"
@@ -61,12 +60,8 @@ func (c *ledgerCall) dashboard() (ledgerResult, error) {
 	}
 	ctx, stop := untilStopped()
 	defer stop()
-	server := &http.Server{Handler: d, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute}
-	context.AfterFunc(ctx, func() { server.Close() })
 	c.p.warn("dashboard at %s api_key: %s", url, d.key)
-	if err := server.Serve(listener); err != http.ErrServerClosed {
-		return nil, err
-	}
+	serveHTTP(ctx, listener, d)
 	return nil, nil
 }
 

@@ -141,7 +141,7 @@ func (tx *ledgerTx) cards() []dashboardCard {
 			slices.Reverse(ids)
 			ids = appendMissing(tx.selectTasks(taskFilter{available: true}), ids...)
 		} else if status != taskActive { // renewals would shuffle those
-			slices.SortFunc(ids, func(a, b taskID) int { return cmp.Compare(table.row(int(b)).at, table.row(int(a)).at) })
+			sortBy(ids, func(a, b taskID) int { return cmp.Compare(table.row(int(b)).at, table.row(int(a)).at) })
 		}
 		for _, id := range pageOf(ids, 0, dashboardCards) {
 			t := tx.task(id)

@@ -47,7 +47,7 @@ func shellName(path string) string {
 
 func kindOfShell(path string) shellKind {
 	switch name := shellName(path); {
-	case slices.Contains([]string{"sh", "bash", "dash", "ash", "zsh", "ksh", "ksh93", "mksh", "oksh", "yash"}, name):
+	case slices.Contains([]string{"sh", "bash", "dash", "ash", "zsh", "ksh", "ksh93", "mksh", "oksh", "yash", "busybox"}, name):
 		return nativePOSIX
 	case name == "cmd":
 		return cmdShell
@@ -55,6 +55,14 @@ func kindOfShell(path string) shellKind {
 		return powerShell
 	}
 	return otherShell
+}
+
+// calledAs gives a program's argv[0]: BusyBox is a shell only under that name.
+func calledAs(path string) string {
+	if shellName(path) == "busybox" {
+		return "sh"
+	}
+	return path
 }
 
 func (s shell) isPOSIX() bool { return s.kind == posixShell || s.kind == gitBash }
@@ -102,7 +110,7 @@ func (s shell) command(script string) (cmd *exec.Cmd, cleanup func(), err error)
 	default:
 		cmd = exec.Command(s.path, file(".sh", script))
 	}
-	cmd.Dir, cmd.Env = s.p.dir, s.p.env
+	cmd.Args[0], cmd.Dir, cmd.Env = calledAs(cmd.Args[0]), s.p.dir, s.p.env
 	return cmd, cleanup, err
 }
 

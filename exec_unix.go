@@ -29,7 +29,7 @@ const (
 )
 
 func defaultShell(p *proc) string {
-	for _, name := range []string{p.env.get("SHELL"), "bash", "sh", "/bin/sh"} {
+	for _, name := range []string{p.env.get("SHELL"), "bash", "sh", "/bin/sh", "busybox", "/busybox"} {
 		if kindOfShell(name) != posixShell {
 			continue
 		}
@@ -130,7 +130,9 @@ func (s *supervisor) watch(starting string) {
 
 // detach starts a helper that holds none of solo's streams, and no directory.
 func detach(files []*os.File, argv ...string) error {
-	helper, err := os.StartProcess(argv[0], argv, &os.ProcAttr{Dir: "/", Env: []string{}, Files: files, Sys: &syscall.SysProcAttr{Setsid: true}})
+	path := argv[0]
+	argv[0] = calledAs(path)
+	helper, err := os.StartProcess(path, argv, &os.ProcAttr{Dir: "/", Env: []string{}, Files: files, Sys: &syscall.SysProcAttr{Setsid: true}})
 	if err == nil {
 		go helper.Wait()
 	}

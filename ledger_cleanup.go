@@ -27,7 +27,7 @@ func (tx *ledgerTx) trees() (tasks []*ledgerTask) {
 			tasks = append(tasks, tx.task(taskID(id)))
 		}
 	}
-	slices.SortStableFunc(tasks, func(a, b *ledgerTask) int { return cmp.Compare(b.Tree.Created, a.Tree.Created) })
+	sortBy(tasks, func(a, b *ledgerTask) int { return cmp.Compare(b.Tree.Created, a.Tree.Created) })
 	return tasks
 }
 

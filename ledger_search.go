@@ -212,7 +212,7 @@ type searchHit struct {
 func (tx *ledgerTx) bestTasks(limit int, score func(id taskID, fields searchFields, floor float64) float64) (hits []searchHit) {
 	floor, fields := 1e-9, make(searchFields, 0, 4)
 	trim := func() {
-		slices.SortFunc(hits, func(a, b searchHit) int { return cmp.Or(cmp.Compare(b.score, a.score), int(b.task-a.task)) })
+		sortBy(hits, func(a, b searchHit) int { return cmp.Or(cmp.Compare(b.score, a.score), int(b.task-a.task)) })
 		if len(hits) > limit {
 			hits, floor = hits[:limit], hits[limit-1].score
 		}

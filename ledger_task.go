@@ -210,7 +210,7 @@ func taskDepths(level []taskID, next func(taskID) []taskID) map[taskID]int {
 }
 
 func byTaskDepth(depths map[taskID]int) []taskID {
-	return slices.SortedFunc(maps.Keys(depths), func(a, b taskID) int { return cmp.Or(depths[a]-depths[b], int(a-b)) })
+	return sortedBy(maps.Keys(depths), func(a, b taskID) int { return cmp.Or(depths[a]-depths[b], int(a-b)) })
 }
 
 // family gives the depth of a task, 1, and of its descendants.

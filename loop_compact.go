@@ -180,7 +180,7 @@ func usersWords(messages []*message, share int) (said []*message, whole bool) {
 		share -= task.size()
 	}
 	keep := map[*message]bool{task: true}
-	for _, m := range slices.SortedStableFunc(slices.Values(said), func(a, b *message) int { return a.size() - b.size() }) {
+	for _, m := range sortedBy(slices.Values(said), func(a, b *message) int { return a.size() - b.size() }) {
 		if m != task && (m.size() <= share || m.Solo.Kind == kindInstructions) {
 			keep[m], share = true, share-m.size()
 		}

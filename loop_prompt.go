@@ -6,6 +6,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -44,6 +45,9 @@ func (a *agent) systemPrompt() string {
 	}
 	prompt := fmt.Sprintf("You are solo, %s. OS: %s. Shell: %s. Directory: %s\n", role, runtime.GOOS, shellName(cmp.Or(sh.path, "none")), filepath.ToSlash(a.p.dir)) +
 		fmt.Sprintf(promptCore, scratch) + files + "solo view FILE shows you an image.\n"
+	if sh.kind == posixShell && !exists(os.DevNull) {
+		prompt += "There is no /dev/null, so & and >/dev/null fail. If a program is missing, try busybox PROGRAM.\n"
+	}
 	if a.cfg.caller.Depth < maxDepth && !a.cfg.sandboxNoNet {
 		prompt += promptSubagents
 	}

@@ -74,6 +74,7 @@ func rescueTask(s *rescueShell) {
 	}
 	results := e.request(-1).results()
 	wantContains(t, results[0], "bare\n")
+	wantContains(t, e.request(1).messages[0].Content, "no /dev/null")
 	wantContains(t, results[1], map[bool]string{false: "mended\n", true: "Read-only file system"}[s.readOnly])
 	wantContains(t, results[2], "bytes cut", "\n50000\n")
 	wantContains(t, results[3], "there are two")
@@ -83,6 +84,12 @@ func rescueTask(s *rescueShell) {
 }
 
 func TestRescueTask(t *testing.T) { rescueTask(newRescueShell(t)) }
+
+func TestRescueTaskWithNoLinkToBusyBox(t *testing.T) {
+	s := newRescueShell(t)
+	s.check(os.Rename(s.path("bin/sh"), s.path("bin/other")))
+	rescueTask(s)
+}
 
 func TestRescueTaskOnAReadOnlyDisk(t *testing.T) {
 	s := newRescueShell(t)

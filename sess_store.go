@@ -95,7 +95,7 @@ func (s sessionStore) list() (found []storedSession) {
 			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b storedSession) int { return b.changed.Compare(a.changed) })
+	sortBy(found, func(a, b storedSession) int { return b.changed.Compare(a.changed) })
 	return found
 }
 

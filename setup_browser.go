@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -24,9 +25,8 @@ func (q *prompter) signIn(ctx context.Context, flow signInFlow, openBrowser bool
 		return signIn{}, err
 	}
 	waiting, stop := context.WithTimeoutCause(ctx, signInPatience, errors.New("nobody signed in"))
-	defer stop()
 	answers := make(chan url.Values, 1)
-	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	callback := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != flow.path || !flow.accepts(r.URL.Query()) {
 			http.Error(w, "This is not the sign-in that solo is waiting for.", http.StatusBadRequest)
 			return
@@ -37,13 +37,11 @@ func (q *prompter) signIn(ctx context.Context, flow signInFlow, openBrowser bool
 		default:
 		}
 		stop()
-	})}
-	go server.Serve(listener)
-	defer func() {
-		soon, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		server.Shutdown(soon)
-	}()
+	})
+	var serving sync.WaitGroup
+	serving.Go(func() { serveHTTP(waiting, listener, callback) })
+	defer serving.Wait()
+	defer stop()
 
 	redirect := "http://" + listener.Addr().String() + flow.path
 	q.say("Sign in at this address:\n\n%s\n\n", flow.page(redirect))

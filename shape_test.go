@@ -90,7 +90,6 @@ func TestFamiliesKeepToTheirLayers(t *testing.T) {
 	uses := map[string]map[string]string{} // family, family that it uses, an example
 	for name, file := range files {
 		from := familyOf(name)
-		//lint:ignore SA1019 names alone are enough in one package, and need no compiler
 		for _, id := range file.Unresolved {
 			to := owner[id.Name]
 			if to == "" || to == from {

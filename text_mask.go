@@ -38,7 +38,7 @@ func (s secrets) with(keys ...string) secrets {
 		s[i] = strings.TrimSpace(key)
 	}
 	s = slices.DeleteFunc(s, isPlaceholder)
-	slices.SortFunc(s, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	sortBy(s, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(s)
 }
 

@@ -212,7 +212,7 @@ func sweepUndo(p *proc) {
 	removeOld(p.statePath("undo", "last"), maxUndoAge)
 	dir := p.statePath("undo", "turns")
 	turns := undoEntries(dir)
-	slices.SortFunc(turns, func(a, b fs.FileInfo) int { return cmp.Compare(b.ModTime().UnixNano(), a.ModTime().UnixNano()) })
+	sortBy(turns, func(a, b fs.FileInfo) int { return cmp.Compare(b.ModTime().UnixNano(), a.ModTime().UnixNano()) })
 	var size int64
 	for i, turn := range turns {
 		for _, pack := range undoEntries(filepath.Join(dir, turn.Name(), "objects", "pack")) {

@@ -80,8 +80,8 @@ func (r *undoRecord) restore(ctx context.Context, side int) (report string, _ er
 		}
 	}
 	byName := func(a, b []string) int { return strings.Compare(a[1], b[1]) }
-	slices.SortFunc(w.done, byName)
-	slices.SortFunc(w.spared, byName)
+	sortBy(w.done, byName)
+	sortBy(w.spared, byName)
 	if w.done != nil {
 		report = undoList("put back "+count(len(w.done), "file")+":", w.done)
 	}
