@@ -108,7 +108,8 @@ func writeResponsesAnswer(a answer, stream bool) (events []string) {
 		add("", "", fmt.Sprintf(`{"type":"function_call","id":"fc_1","call_id":%q,"name":%q,"arguments":%s,"status":"completed"}`, call.ID, call.Function.Name, toJSON(call.Function.Arguments)))
 	}
 	status := map[bool]string{false: "completed", true: "incomplete"}[a.cut]
-	whole := fmt.Sprintf(`{"status":%q,"error":null,"output":[%s],"usage":{"input_tokens":%d,"output_tokens":%d}}`, status, strings.Join(items, ","), a.input, a.output())
+	whole := fmt.Sprintf(`{"id":"resp_1","status":%q,"error":null,"output":[%s],"usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`,
+		status, strings.Join(items, ","), a.input, a.output(), a.input+a.output())
 	if !stream {
 		return []string{whole}
 	}
