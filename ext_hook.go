@@ -141,12 +141,17 @@ func runHooks(ctx context.Context, r *runner, hooks []hook, e hookEvent, warn fu
 
 // answer decodes output that is JSON. Other output is only a program's chatter.
 func (h hook) answer(output string, v any) error {
-	_, object, found := strings.Cut("\n"+output, "\n{")
-	if !found {
+	for rest := output; rest != ""; _, rest, _ = strings.Cut(rest, "\n") {
+		if rest = strings.TrimSpace(rest); !strings.HasPrefix(rest, "{") {
+			continue
+		}
+		if err := decodeStrictly([]byte(rest), v); err != nil {
+			return h.errorf("gave a bad answer: %v", err)
+		}
 		return nil
 	}
-	if err := decodeStrictly([]byte("{"+object), v); err != nil {
-		return h.errorf("gave a bad answer: %v", err)
+	if containsAny(output, `{"refuse"`, `{"continue"`) { // as when cmd.exe echoes the quotes around it
+		return h.errorf("gave an answer that does not start its line: %s", oneLine(output, 200))
 	}
 	return nil
 }
