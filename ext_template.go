@@ -72,8 +72,9 @@ func expandTemplate(body, arg string) (string, error) {
 		case digit(rest, 0) && rest[0] != '0' && !digit(rest, 1): // $20 is money
 			if n := int(rest[0] - '1'); n < len(words) {
 				out.WriteString(words[n])
+				placed = true
 			}
-			body, placed = rest[1:], true
+			body = rest[1:]
 		default:
 			out.WriteByte('$')
 			body = rest

@@ -49,6 +49,7 @@ func TestExtTemplateArguments(t *testing.T) {
 		{"$1|$2|$3", `don't "stop now`, `don't|"stop|now`},
 		{"$1|$2", `k="a b" ""`, "k=a b|"},
 		{"$1 $ARGUMENTS", "$2 $ARGUMENTS", "$2 $2 $ARGUMENTS"},
+		{"cut -f$5", "the log", "cut -f\n\nthe log"},
 		{"$HOME $0 $10 $", "x", "$HOME $0 $10 $\n\nx"},
 	} {
 		got, _ := expandTemplate(c[0], c[1])
