@@ -19,6 +19,8 @@ import (
 const (
 	mcpNoMethod   = -32601
 	mcpBadVersion = -32022
+
+	mcpReplyLimit = 5 * time.Second // for sending the answer to a server's own request
 )
 
 type mcpMessage struct {
@@ -119,13 +121,13 @@ func (c *mcpConn) exchange(ctx context.Context, request mcpMessage) (json.RawMes
 // not be cancelled, and for the new era over HTTP hanging up has said it.
 func (c *mcpConn) cancel(request mcpMessage) {
 	if request.Method != "initialize" && request.Method != "server/discover" && request.header == nil {
-		c.tell(mcpMessage{Method: "notifications/cancelled", Params: fmt.Appendf(nil, `{"requestId":%s}`, request.ID)})
+		c.tell(mcpExitGrace, mcpMessage{Method: "notifications/cancelled", Params: fmt.Appendf(nil, `{"requestId":%s}`, request.ID)})
 	}
 }
 
-// tell sends a message that needs no answer, and is not worth a long wait.
-func (c *mcpConn) tell(m mcpMessage) {
-	ctx, cancel := context.WithTimeout(c.ctx, 5*time.Second)
+// tell sends a message that needs no answer, unless the server is too busy to take it.
+func (c *mcpConn) tell(patience time.Duration, m mcpMessage) {
+	ctx, cancel := context.WithTimeout(c.ctx, patience)
 	defer cancel()
 	c.transport.send(ctx, m)
 }
@@ -158,9 +160,9 @@ func (c *mcpConn) receive(data []byte) {
 	for _, m := range batch {
 		switch {
 		case m.Method == "ping" && m.ID != nil:
-			go c.tell(mcpMessage{ID: m.ID, Result: []byte("{}")})
+			go c.tell(mcpReplyLimit, mcpMessage{ID: m.ID, Result: []byte("{}")})
 		case m.Method != "" && m.ID != nil:
-			go c.tell(mcpMessage{ID: m.ID, Error: &mcpError{Code: mcpNoMethod, Message: "solo does not support " + m.Method}})
+			go c.tell(mcpReplyLimit, mcpMessage{ID: m.ID, Error: &mcpError{Code: mcpNoMethod, Message: "solo does not support " + m.Method}})
 		case m.Method == "notifications/prompts/list_changed":
 			select {
 			case c.changed <- struct{}{}:

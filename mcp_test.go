@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -131,6 +132,20 @@ func TestMCPCancelledCallLeavesTheServerRunning(t *testing.T) {
 		eventually(t, "the server is told", func() bool { return w.mcpSeen(sign) == 1 })
 		wantEqual(t, mcpTry(t.Context(), m, "count"), "2")
 	}, "stdio old", "stdio new", "http old", "http new")
+}
+
+func TestMCPBusyServerBarelyDelaysAnInterrupt(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		conn := newMCPConn(t.Context(), new(mcpLog), nil)
+		conn.transport = &mcpStdio{conn: conn, outbox: make(chan []byte, 1)} // it takes the call, and no more
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		start := time.Now()
+		_, err := conn.exchange(ctx, mcpMessage{Method: "tools/call"})
+		wantEqual(t, err, context.DeadlineExceeded)
+		wantEqual(t, time.Since(start), time.Minute+time.Second)
+	})
 }
 
 func TestMCPCallsAtOnceShareOneServer(t *testing.T) {
