@@ -215,12 +215,12 @@ func (c *mcpCommand) printResult(server, method string, params mcpParams) error 
 		}
 		return cmp.Or(c.printJSON(reply.Result), err)
 	}
-	text, failed, err := c.resultText(reply.Result, func(data []byte) bool { return showImage(c.ctx, c.p, "", data) == nil })
+	text, failed := c.resultText(reply.Result, func(data []byte) bool { return showImage(c.ctx, c.p, "", data) == nil })
 	if failed {
 		c.print(c.p.stderr, cmp.Or(text, "solo: the tool failed, and gave no reason\n"))
 		return exitStatus(statusFailed)
 	}
-	return cmp.Or(err, c.print(c.p.stdout, text))
+	return c.print(c.p.stdout, text)
 }
 
 func (c *mcpCommand) resources(words []string) error {

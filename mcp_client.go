@@ -193,12 +193,15 @@ func (c *mcpConn) pages(ctx context.Context, method string) (items []json.RawMes
 		if e, ok := errors.AsType[*mcpError](err); ok && e.Code == mcpNoMethod {
 			return items, nil
 		}
+		if err != nil {
+			return nil, err
+		}
 		var page struct {
 			Tools, Prompts, Resources, ResourceTemplates []json.RawMessage
 			NextCursor                                   string
 		}
-		if err = cmp.Or(err, mcpDecode(result, &page)); err != nil {
-			return nil, err
+		if json.Unmarshal(result, &page) != nil {
+			return nil, fmt.Errorf("its list is malformed: %s", oneLine(string(result), 200))
 		}
 		items = append(items, slices.Concat(page.Tools, page.Prompts, page.Resources, page.ResourceTemplates)...)
 		if page.NextCursor == "" {
@@ -207,13 +210,6 @@ func (c *mcpConn) pages(ctx context.Context, method string) (items []json.RawMes
 		params.Cursor, size = page.NextCursor, size+len(result)
 	}
 	return nil, fmt.Errorf("its list is over the limit of %d pages or %s", maxMCPPages, byteSize(maxMessage))
-}
-
-func mcpDecode(result json.RawMessage, v any) error {
-	if json.Unmarshal(result, v) != nil {
-		return fmt.Errorf("the answer is malformed: %s", oneLine(string(result), 200))
-	}
-	return nil
 }
 
 // mcpDecodeAll keeps whatever can be read of each item, so that one odd tool spoils nothing.

@@ -132,11 +132,12 @@ type mcpResult struct {
 	IsError           bool
 }
 
-// resultText returns a result as text, and whether it reports a failure.
-func (m *mcpPool) resultText(raw json.RawMessage, attach func([]byte) bool) (text string, failed bool, err error) {
+// resultText returns a result as text, and whether it reports a failure. The
+// call has had its effect, so what cannot be read does not make it one.
+func (m *mcpPool) resultText(raw json.RawMessage, attach func([]byte) bool) (text string, failed bool) {
 	var result mcpResult
-	if err := mcpDecode(raw, &result); err != nil {
-		return "", false, err
+	if json.Unmarshal(raw, &result) != nil {
+		return string(toJSON(raw)) + "\n", result.IsError
 	}
 	parts := append(result.Content, result.Contents...)
 	for _, message := range result.Messages {
@@ -148,12 +149,12 @@ func (m *mcpPool) resultText(raw json.RawMessage, attach func([]byte) bool) (tex
 	}
 	for _, part := range parts {
 		text, err := part.text(m.cfg.ownScratch(m.p, "output"), attach)
-		if err != nil { // the call has had its effect, so the rest is worth having
+		if err != nil {
 			text = fmt.Sprintf("[a part is lost: %v]\n", err)
 		}
 		out.WriteString(text)
 	}
-	return out.String(), result.IsError, nil
+	return out.String(), result.IsError
 }
 
 type mcpPromptInfo struct {
@@ -232,7 +233,7 @@ func (m *mcpPool) prompt(ctx context.Context, server, name, arg string) (*messag
 		return nil, err
 	}
 	task := userMessage("")
-	text, _, err := m.resultText(reply.Result, func(data []byte) bool {
+	text, _ := m.resultText(reply.Result, func(data []byte) bool {
 		url := imageURL(data)
 		if url == "" || len(data) > maxImage || len(task.Solo.Images) == maxImagesARound {
 			return false
@@ -240,8 +241,8 @@ func (m *mcpPool) prompt(ctx context.Context, server, name, arg string) (*messag
 		task.Solo.Images = append(task.Solo.Images, url)
 		return true
 	})
-	if task.Content = strings.TrimSpace(text + "\n" + rest); err == nil && task.Content == "" {
-		err = fmt.Errorf("the prompt %s is empty", names[i])
+	if task.Content = strings.TrimSpace(text + "\n" + rest); task.Content == "" {
+		return nil, fmt.Errorf("the prompt %s is empty", names[i])
 	}
-	return task, err
+	return task, nil
 }

@@ -32,7 +32,7 @@ func mcpTry(ctx context.Context, m *mcpPool, tool string) string {
 	if err != nil {
 		return fmt.Sprintf("%v; %s", err, hintOf(err))
 	}
-	text, _, _ := m.resultText(reply.Result, nil)
+	text, _ := m.resultText(reply.Result, nil)
 	if reply.Restarted {
 		text = "restarted " + text
 	}
