@@ -113,7 +113,9 @@ func (s *mcpServer) serve(ctx context.Context, req mcpRequest) (reply mcpReply, 
 	if err == nil && req.Method == "prompts/list" {
 		s.prompts = mcpDecodeAll[mcpPromptInfo](reply.Items)
 	}
-	reply.Restarted, s.served = s.served != nil && s.served != conn, conn
+	if err == nil && !strings.HasPrefix(req.Method, "prompts/") { // only then is the caller shown it
+		reply.Restarted, s.served = s.served != nil && s.served != conn, conn
+	}
 	return reply, err
 }
 

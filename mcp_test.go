@@ -115,6 +115,18 @@ func TestMCPDeathDuringACallIsNotRepeated(t *testing.T) {
 	}, "stdio old", "stdio new", "http old", "http new")
 }
 
+func TestMCPRestartIsToldAfterUsesThatCannotTellIt(t *testing.T) {
+	mcpEach(t, func(t *testing.T, w *world, _ *mcpFake) {
+		m := w.mcpPool()
+		wantEqual(t, mcpTry(t.Context(), m, "count"), "1")
+		mcpTry(t.Context(), m, "die")
+		_, err := m.ask(t.Context(), mcpRequest{Server: "s", Method: "prompts/list", Now: true}) // /mcp s
+		w.check(err)
+		wantContains(t, mcpTry(t.Context(), m, "unknown"), "-32601")
+		wantEqual(t, mcpTry(t.Context(), m, "count"), "restarted 1")
+	}, "stdio old")
+}
+
 func TestMCPCancelledCallLeavesTheServerRunning(t *testing.T) {
 	mcpEach(t, func(t *testing.T, w *world, f *mcpFake) {
 		m := w.mcpPool()
