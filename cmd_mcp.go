@@ -277,19 +277,19 @@ func (c *mcpCommand) remove(words []string) error {
 // trusted, but never makes trusted what was there before.
 func (c *mcpCommand) edit(name string, entry json.RawMessage, report string) error {
 	path := c.p.configPath("mcp.json")
-	switch {
-	case c.project:
+	if c.project {
 		path = mcpProjectFile(c.cfg)
-	case path == "":
+		if err := extProject(c.p)[0].confine(path); err != nil {
+			return err
+		}
+	} else if path == "" {
 		return errNoHome
-	default:
-		path = realPath(path) // it may be a link into the user's dotfiles
 	}
 	if lock, err := waitLock(c.ctx, c.p.statePath("mcp.lock")); err == nil {
 		defer lock.Close()
 	}
 	info, missing := os.Stat(path)
-	before, after, err := editMCPFile(path, name, entry)
+	before, after, err := editMCPFile(realPath(path), name, entry) // it may be a link to another agent's
 	if err != nil {
 		return err
 	}
