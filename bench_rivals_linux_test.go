@@ -1,5 +1,5 @@
 // solo beside pi and codex, where those are on PATH. They run in a network
-// namespace that has only loopback, with their update checks and telemetry off.
+// namespace that has only loopback, with whatever calls their makers turned off.
 
 package main
 
@@ -55,6 +55,7 @@ model_provider = "local"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
+features = {apps = false, plugins = false, remote_plugin = false, daemon_auto_start = false, daemon_updates = false}
 model_providers.local = {name = "local", base_url = "`+url+`", wire_api = "responses"}
 `)
 	bash := func(command string) toolCall { return calls(command).calls[0] }

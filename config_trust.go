@@ -3,9 +3,19 @@
 
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"path/filepath"
+)
 
-func (p *proc) trustPath(path string) string { return p.statePath("trust", digest(realPath(path))) }
+// trustPath goes by the project, so a checkout cannot borrow another's trust by a link.
+func (p *proc) trustPath(path string) string {
+	project, name := filepath.Dir(path), filepath.Base(path)
+	if name == "config.json" {
+		project = filepath.Dir(project)
+	}
+	return p.statePath("trust", digest(realPath(project), name))
+}
 
 // trusts reports whether text, as readText gave it, is the trusted content of path.
 func (p *proc) trusts(path string, text []byte) bool {

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,21 +73,33 @@ func (a *agent) begin(ctx context.Context, request *message) (_ context.Context,
 	}
 	a.emit(event{Type: evTurnStart, Model: a.client.Model})
 	a.setSystemPrompt()
-	request.Content, request.Solo.Task = a.mask(request.Content), t.id
-	if last := a.sess.messages[len(a.sess.messages)-1]; last.Solo.Task != "" && last.Content == request.Content && slices.Equal(last.Solo.Images, request.Solo.Images) {
-		t.id = last.Solo.Task // it got no reply, and is being tried again
-		a.beginUndo(t.id)
-		for _, m := range a.promptChanges() {
-			a.sess.add(m)
-		}
-		return ctx, end, nil
-	}
+	request.Content = a.mask(request.Content)
+	earlier := a.unanswered(request)
+	t.id = cmp.Or(earlier, t.id)
+	request.Solo.Task = t.id
 	a.beginUndo(t.id)
 	before, after := a.turnContext(ctx, request)
-	for _, m := range append(append(before, request), after...) {
+	if earlier == "" {
+		before = append(before, request)
+	}
+	for _, m := range append(before, after...) {
 		a.sess.add(m)
 	}
 	return ctx, end, nil
+}
+
+// unanswered returns the id of the last task if request repeats it and it got no
+// reply. Trying again after a failure should not ask twice.
+func (a *agent) unanswered(request *message) (id string) {
+	for _, m := range slices.Backward(a.sess.messages) {
+		if m.byUser() && m.Content == request.Content && slices.Equal(m.Solo.Images, request.Solo.Images) {
+			return m.Solo.Task
+		}
+		if m.Solo.Kind != kindNote && m.Solo.Kind != kindInstructions {
+			break
+		}
+	}
+	return ""
 }
 
 // ask gets the model's next reply and records it, making room first if need be.

@@ -45,7 +45,7 @@ func (q *prompter) signIn(ctx context.Context, flow signInFlow, openBrowser bool
 
 	redirect := "http://" + listener.Addr().String() + flow.path
 	q.say("Sign in at this address:\n\n%s\n\n", flow.page(redirect))
-	if browser := browserCommand(flow.page(redirect)); openBrowser && browser.Start() == nil {
+	if browser := q.p.browser(flow.page(redirect)); openBrowser && browser.Start() == nil {
 		go browser.Wait()
 	}
 	for len(answers) == 0 {

@@ -63,11 +63,11 @@ func linkAddress() (network, address string) {
 	return "tcp", "127.0.0.1:0"
 }
 
-func browserCommand(url string) *exec.Cmd {
+func (p *proc) browser(url string) *exec.Cmd {
 	if runtime.GOOS == "darwin" {
-		return exec.Command("open", url)
+		return exec.Command(p.lookPath("open"), url)
 	}
-	return exec.Command("xdg-open", url)
+	return exec.Command(p.lookPath("xdg-open"), url)
 }
 
 func sameMode(info fs.FileInfo, perm fs.FileMode) bool { return info.Mode().Perm() == perm }

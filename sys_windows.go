@@ -55,8 +55,8 @@ func enableEscapes(f *os.File) bool {
 
 func linkAddress() (network, address string) { return "tcp", "127.0.0.1:0" }
 
-func browserCommand(url string) *exec.Cmd {
-	return exec.Command("rundll32", "url.dll,FileProtocolHandler", url)
+func (p *proc) browser(url string) *exec.Cmd {
+	return exec.Command(p.lookPath("rundll32"), "url.dll,FileProtocolHandler", url)
 }
 
 // sameMode is true because files here have no such bits.
