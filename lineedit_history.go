@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 const (
@@ -85,14 +87,19 @@ func (h *inputHistory) save(line []byte) {
 	}
 }
 
-// secretStart returns where the key begins in an /api_key entry, or -1 in any other.
+// secretStart returns where the key begins in an /api_key entry, however that
+// is spelled, or -1 in any other.
 func secretStart(entry string) int {
-	const command = "/api_key"
-	rest := strings.TrimLeft(entry, " \t\n")
-	if !strings.EqualFold(strings.ReplaceAll(head(rest, len(command)), "-", "_"), command) {
+	rest, slashed := strings.CutPrefix(strings.TrimLeftFunc(entry, unicode.IsSpace), "/")
+	name := head(rest, len("api_key")) // the space after it may be missing
+	if i := strings.IndexFunc(head(rest, 20), unicode.IsSpace); i >= 0 && !namesKey(name) {
+		name = rest[:i]
+	}
+	if !slashed || !namesKey(name) {
 		return -1
 	}
-	return min(len(entry)-len(rest)+len(command)+1, len(entry))
+	_, size := utf8.DecodeRuneInString(rest[len(name):])
+	return len(entry) - len(rest) + len(name) + size
 }
 
 func (e *lineEditor) past() []string {

@@ -214,7 +214,17 @@ func FuzzLineEdit(f *testing.F) {
 }
 
 func TestLineEditHidesAKey(t *testing.T) {
-	wantEqual(t, draft{text: " /API_KEY sk-1"}.concealed().text, " /API_KEY ****")
+	for text, want := range map[string]string{
+		" /API_KEY sk-1":      " /API_KEY ****",
+		"/api-key=sk-1":       "/api-key=****",
+		"/apikey sk-1":        "/apikey ****",
+		"/key sk-1":           "/key ****",
+		"/api_key\u00a0sk-1": "/api_key\u00a0****",
+		"/keyboard is stuck":  "/keyboard is stuck",
+		"key points":          "key points",
+	} {
+		wantEqual(t, draft{text: text}.concealed().text, want)
+	}
 }
 
 func TestHistoryIsShared(t *testing.T) {
@@ -229,6 +239,7 @@ func TestHistoryIsShared(t *testing.T) {
 			}
 			h.add(" private")
 			h.add("/Api_Key secret")
+			h.add("/key secret")
 		})
 	}
 	solos.Wait()
