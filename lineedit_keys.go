@@ -22,6 +22,7 @@ const (
 	escapeGap   = 50 * time.Millisecond // after this, ESC was the key itself
 	pasteGap    = time.Second           // after this, a paste is over
 	maxSequence = 64
+	pasteBurst  = 512 // bytes at once that nobody has typed
 )
 
 type keyDecoder struct {
@@ -97,9 +98,13 @@ func (d *keyDecoder) next(silence bool) (keypress, int) {
 		if !silence || n == 0 {
 			return keypress{}, -1
 		}
-		if i := bytes.Index(b, []byte(pasteEnd)); i >= 0 {
+		before, _, starts := bytes.Cut(b, []byte(pasteStart))
+		if i := bytes.Index(before, []byte(pasteEnd)); i >= 0 {
 			d.unmarked = false
 			return d.pasted(b[:i]), i + len(pasteEnd)
+		} else if starts {
+			d.unmarked = false
+			return d.pasted(before), len(before)
 		}
 		if isPasteByte(b[0]) || b[0] == '\r' && len(b) > 1 {
 			return d.pasted(b[:n]), n
@@ -109,7 +114,8 @@ func (d *keyDecoder) next(silence bool) (keypress, int) {
 	d.afterCR = false
 	followed := len(b) > 1 && isPasteByte(b[1])
 	switch c := b[0]; {
-	case c == '\r' && (followed || len(b) > 1 && b[1] == '\r'):
+	case c == '\r' && (followed || len(b) > 1 && b[1] == '\r'),
+		!silence && !d.lineFeedEnters && isPasteByte(c) && len(b) >= pasteBurst && bytes.IndexByte(b[:pasteBurst], 0x1b) < 0: // one edit, not one for each read
 		d.unmarked = true
 		return keypress{}, -1
 	case c == '\r' && len(b) == 1 && !silence:

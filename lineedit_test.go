@@ -69,6 +69,7 @@ func TestLineEditKeys(t *testing.T) {
 		{"Up after a search", "\x12|make|\x1b|" + up, "git status^"},
 		{"a tab with nothing to complete", "a|\t|b", "a\tb^"},
 		{"a marked paste", "\x1b[200~a\r|\nb\t\x03\x1b[A\r\x1b[2|01~", "a\nb\t\x03\x1b[A\n^"},
+		{"a marked paste after an unmarked one", "a\rb|\x1b[200~c\x1b[201~", "a\nbc^"},
 		{"an unmarked paste", "a\r\nb\r|\nc\r|d\te\r", "a\nb\nc\nd\te\n^"},
 	} {
 		y := newTypist("git status", "make", "git push")
@@ -95,6 +96,21 @@ func TestLineEditPasteIsSentOnlyByEnter(t *testing.T) {
 		}
 		y.burst("\r")
 		wantEqual(t, strings.Join(y.sent, "|"), strings.ReplaceAll(lines, "\r", ""))
+	}
+}
+
+// An edit takes time in proportion to the text, so a paste must not be many.
+func TestLineEditLongPasteIsOneEdit(t *testing.T) {
+	for _, unit := range []string{"x", "x\n"} {
+		var d keyDecoder
+		var keys []keypress
+		read := strings.Repeat(unit, 1000)
+		for range 10 {
+			keys = append(keys, d.feed([]byte(read), time.Unix(1, 0))...)
+		}
+		if keys = append(keys, d.feed(nil, time.Unix(1, 0))...); !slices.Equal(keys, []keypress{{text: strings.Repeat(read, 10)}}) {
+			t.Errorf("a paste of %q came as %d keys", unit, len(keys))
+		}
 	}
 }
 
