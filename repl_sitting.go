@@ -140,6 +140,7 @@ func (s *sitting) act(k keypress) {
 			s.hint = "Ctrl-D or /quit leaves"
 		}
 		s.editor.set("")
+		s.editor.back, s.editor.edits = 0, nil
 	case "ctrl-d":
 		if s.leaving = true; s.cancel != nil {
 			s.hint = "leaving when this is done; Esc stops it and stays"

@@ -204,7 +204,7 @@ func TestTerminalNewLinesAndHistory(t *testing.T) {
 
 	p.enter("clear; solo")
 	p.idle("afresh\n\n> a\nb\nc\nd\ne\n\nfirst\n")
-	p.keys("Up", "Enter")
+	p.keys("Up", "C-c", "Up", "Enter")
 	p.idle("second")
 	wantEqual(t, e.request(2).task(), "a\nb\nc\nd\ne")
 }
