@@ -270,14 +270,37 @@ func (s *sitting) interrupt() {
 	s.cancel(errInterrupted)
 }
 
-// unqueue puts the entries that wait back in the editor, and lets no more into this turn.
+// unqueue puts the entries that wait back in the editor, and lets no more into
+// this turn. A command is never joined to other text: a shell would run the
+// message after it, and the model would be sent a key.
 func (s *sitting) unqueue() {
 	s.queueMu.Lock()
 	defer s.queueMu.Unlock()
-	if s.stopping = true; len(s.queue) > 0 {
-		s.editor.set(strings.TrimSuffix(strings.Join(append(s.queue, s.editor.text), "\n"), "\n"))
-		s.queue = nil
+	if s.stopping = true; len(s.queue) == 0 {
+		return
 	}
+	texts := s.queue
+	if s.queue = nil; s.editor.text != "" {
+		texts = append(texts, s.editor.text)
+	}
+	if len(texts) > 1 {
+		texts = slices.DeleteFunc(texts, func(text string) bool {
+			if !s.isCommand(text) {
+				return false
+			}
+			s.with(func(r *renderer) { r.line(r.theme.warning, "not run: "+s.r.mask(draft{text: text}.concealed().text)) })
+			return true
+		})
+	}
+	s.editor.set(strings.Join(texts, "\n"))
+}
+
+// isCommand goes by the copy of the table, since the agent may be busy.
+func (s *sitting) isCommand(text string) bool {
+	for word := range strings.FieldsSeq(text) {
+		return word[0] == '!' || secretStart(text) >= 0 || slices.ContainsFunc(s.slashes, func(row slash) bool { return strings.EqualFold("/"+row.name, word) })
+	}
+	return false
 }
 
 // steer gives the running turn the messages that wait. Commands wait on for its

@@ -395,10 +395,12 @@ func TestTerminalSteering(t *testing.T) {
 
 	p.enter("again")
 	p.await("second")
-	p.enter("unsent")
-	p.await("queued: unsent")
+	for _, entry := range []string{"!ls", "unsent", "/key sk-1"} {
+		p.enter(entry)
+		p.await("queued: " + strings.Replace(entry, "sk-1", "****", 1))
+	}
 	p.keys("more", "Escape")
-	p.idle("[exit 130]\n\ntokens:")
+	wantContains(t, p.idle("[exit 130]\n\ntokens:"), "not run: !ls\nnot run: /key ****\n")
 	p.idle("interrupted\n\n> unsent\n  more\n")
 	p.keys("Enter")
 	p.await("half a rep")
