@@ -62,6 +62,7 @@ func (c *console) awaitPrompt() (next <-chan *consolePrompt, due <-chan time.Tim
 		due = time.After(wait)
 	} else if !q.armed {
 		q.armed = true
+		c.scroll(-maxFullscreenLines) // nobody should answer what they cannot see
 		c.with(func(r *renderer) { r.line(r.theme.warning, q.label) })
 	}
 	return nil, due, q.ctx.Done()

@@ -146,6 +146,10 @@ func (s *sitting) act(k keypress) {
 			s.hint = "leaving when this is done; Esc stops it and stays"
 		}
 	case "ctrl-o":
+		if s.scroll(-maxFullscreenLines); s.cancel == nil {
+			s.r.showOutput(s.ctx, "")
+			return
+		}
 		s.with(func(r *renderer) {
 			if !r.unfold() {
 				s.hint = "no output is folded"

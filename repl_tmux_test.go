@@ -488,6 +488,18 @@ func TestTerminalFullscreen(t *testing.T) {
 	wantEqual(t, strings.Count(p.text(), reply), 1)
 }
 
+func TestTerminalShowsOldOutputAndNewQuestions(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.serve(calls("seq 50"), says("done"))
+	w.ok("go")
+	p := w.tmuxREPL(80, 12, "--tui-mode fullscreen")
+	p.keys("C-o")
+	p.await("\n49\n50\n")
+	p.keys("/sessions", "Enter", "PPage", "PPage", "PPage")
+	p.await("Resume which?")
+}
+
 func TestTerminalOneShot(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
