@@ -65,7 +65,8 @@ func runOnLines(ctx context.Context, p *proc, cfg *config) (err error) {
 			continue
 		}
 		entryCtx, done := untilSignal(ctx, os.Interrupt)
-		before := r.task.Load()
+		before, line := r.task.Load(), strings.TrimSpace(entry)
+		isTask := line[0] != '!' && r.slashFor(line) == nil // it may fail before its turn begins
 		r.answer = ""
 		err = r.submit(entryCtx, entry)
 		done()
@@ -74,7 +75,7 @@ func runOnLines(ctx context.Context, p *proc, cfg *config) (err error) {
 			return context.Cause(ctx)
 		case errors.Is(err, errQuit):
 			return outcome
-		case r.task.Load() == before:
+		case r.task.Load() == before && !isTask:
 		case err == nil || errors.Is(err, errInterrupted):
 			outcome = nil
 		default:
