@@ -231,13 +231,13 @@ func FuzzLineEdit(f *testing.F) {
 
 func TestLineEditHidesAKey(t *testing.T) {
 	for text, want := range map[string]string{
-		" /API_KEY sk-1":      " /API_KEY ****",
-		"/api-key=sk-1":       "/api-key=****",
-		"/apikey sk-1":        "/apikey ****",
-		"/key sk-1":           "/key ****",
+		" /API_KEY sk-1":     " /API_KEY ****",
+		"/api-key=sk-1":      "/api-key=****",
+		"/apikey sk-1":       "/apikey ****",
+		"/key sk-1":          "/key ****",
 		"/api_key\u00a0sk-1": "/api_key\u00a0****",
-		"/keyboard is stuck":  "/keyboard is stuck",
-		"key points":          "key points",
+		"/keyboard is stuck": "/keyboard is stuck",
+		"key points":         "key points",
 	} {
 		wantEqual(t, draft{text: text}.concealed().text, want)
 	}

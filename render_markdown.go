@@ -47,6 +47,7 @@ func (m *markdown) feedPlain(text string, style textStyle) string {
 	var out strings.Builder
 	for piece := range strings.Lines(text) {
 		piece, ended := strings.CutSuffix(piece, "\n")
+		m.prose.unmarked = true
 		if m.prose.wrap(&out, style.paint(piece), m.width, ended); ended {
 			out.WriteByte('\n')
 		}

@@ -1,6 +1,6 @@
 // Sentences are broken between words. Anything that might be copied and run is
-// not: a span of code stays whole, and a line that does not begin as a sentence
-// does is left for the terminal to wrap, which copying undoes.
+// not: a span of code stays whole, and a line that begins neither as a sentence
+// does nor with Markdown's marks is left for the terminal to wrap, which copying undoes.
 
 package main
 
@@ -17,6 +17,7 @@ const (
 
 type proseLine struct {
 	decided, leftAlone bool
+	unmarked           bool // its styles do not come from marks
 	column, indent     int
 	word               []byte // held, with the space before it
 	size               int    // of the word, without styles and spaces
@@ -64,7 +65,7 @@ func (l *proseLine) place(out *strings.Builder, width int) {
 		if first := strings.TrimSpace(plain(word)); first == "•" || first == "│" || strings.TrimLeft(first, "0123456789") == "." {
 			l.indent = l.column + cells + 1
 		} else {
-			l.decided, l.leftAlone = true, !beginsSentence(first)
+			l.decided, l.leftAlone = true, !beginsSentence(first) && (l.unmarked || !strings.Contains(word, "\x1b"))
 		}
 	case l.column+cells > width && l.indent+cells <= width:
 		if l.before != "" {

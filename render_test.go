@@ -34,7 +34,7 @@ func TestRenderMarkdown(t *testing.T) {
 		"**a `*` b**":                 "<1>a </><1;36>*</><1> b</>",
 		"``a`b`` and `**x**`":         "<36>a`b</> and <36>**x**</>",
 		"- a\n  * b\n1. c\n> d":       "<2>•</> a\n  <2>•</> b\n1. c\n<2>│</> d",
-		"[docs](https://a.b/c_d_) x":  "<4>docs</> <2>(https://a.b/c_d_)</> x",
+		"[docs](https://a.b/c_d_) x":  "<4>docs</>\n<2>(https://a.b/c_d_)</> x",
 		"---":                         "<2>" + strings.Repeat("─", 20) + "</>",
 		"```sh\n# **a**\n\t- b\n```":  "<2>```sh</>\n# **a**\n\t- b\n<2>```</>",
 		"````\n```\n| a |\n````\n*a*": "<2>````</>\n```\n| a |\n<2>````</>\n<3>a</>",
@@ -55,6 +55,9 @@ func TestRenderBreaksOnlySentences(t *testing.T) {
 		"- An item that goes on and on":       "<2>•</> An item that goes\n  on and on",
 		"You should run `go test .` now":      "You should run\n<36>go test .</> now",
 		"Run `go test -run Name -count 1 .`":  "Run <36>go test -run Name -count 1 .</>",
+		"- **Lexer**: reads the whole text":   "<2>•</> <1>Lexer</>: reads the\n  whole text",
+		"`a.go` holds the whole parser":       "<36>a.go</> holds the whole\nparser",
+		"`go test -run Name -count 1 .`":      "<36>go test -run Name -count 1 .</>",
 		"go test -run Name -count 1 .":        "go test -run Name -count 1 .",
 		"```\nThe words of a block of code\n": "<2>```</>\nThe words of a block of code",
 	} {
