@@ -43,7 +43,7 @@ func (d *keyDecoder) patience() time.Duration {
 		return pasteGap
 	case wholeRunes(d.held) == 0: // the rest of a character is sure to come
 		return 0
-	case d.unmarked || d.held[0] == '\r':
+	case d.unmarked || d.held[0] == '\r' || len(d.held) >= pasteBurst:
 		return burstGap
 	case len(d.held) == 1 && d.held[0] == 0x1b:
 		return escapeGap
@@ -114,12 +114,20 @@ func (d *keyDecoder) next(silence bool) (keypress, int) {
 	d.afterCR = false
 	followed := len(b) > 1 && isPasteByte(b[1])
 	switch c := b[0]; {
-	case c == '\r' && (followed || len(b) > 1 && b[1] == '\r'),
-		!silence && !d.lineFeedEnters && isPasteByte(c) && len(b) >= pasteBurst && bytes.IndexByte(b[:pasteBurst], 0x1b) < 0: // one edit, not one for each read
+	case c == '\r' && (followed || len(b) > 1 && b[1] == '\r'):
 		d.unmarked = true
 		return keypress{}, -1
 	case c == '\r' && len(b) == 1 && !silence:
 		return keypress{}, -1
+	case len(b) >= pasteBurst && isPasteByte(c): // one edit, not one for each read or line
+		if !silence {
+			return keypress{}, -1
+		}
+		n := 1
+		for whole := wholeRunes(b); n < whole && isPasteByte(b[n]); {
+			n++
+		}
+		return keypress{text: validText(string(b[:n]))}, n
 	case c == '\t' && followed:
 		return keypress{text: "\t"}, 1
 	case c == 0x1b:

@@ -126,10 +126,12 @@ func TestLineEditPasteWithoutItsEndMark(t *testing.T) {
 
 func TestLineEditTakesWholeLines(t *testing.T) {
 	y := newTypist()
+	long := strings.Repeat("x", 2*pasteBurst)
+	y.burst(long + "\r")
 	y.burst("typed fast\r")
 	y.decoder.lineFeedEnters = true
 	y.burst("from an editor's shell\n")
-	wantEqual(t, strings.Join(y.sent, "|"), "typed fast|from an editor's shell")
+	wantEqual(t, strings.Join(y.sent, "|"), long+"|typed fast|from an editor's shell")
 }
 
 // A paperScreen is a terminal that knows the inline display's sequences, and
