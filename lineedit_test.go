@@ -231,6 +231,14 @@ func FuzzLineEdit(f *testing.F) {
 	})
 }
 
+func TestLineEditDraftOutlivesAFailureDuringASearch(t *testing.T) {
+	y := newTypist("old")
+	y.burst("draft\x12old")
+	s := &sitting{console: &console{editor: y.lineEditor}, queue: []string{"queued"}}
+	s.unqueue()
+	wantEqual(t, s.editor.text, "queued\ndraft")
+}
+
 func TestLineEditHidesAKey(t *testing.T) {
 	for text, want := range map[string]string{
 		" /API_KEY sk-1":     " /API_KEY ****",

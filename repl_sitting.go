@@ -283,6 +283,9 @@ func (s *sitting) unqueue() {
 	if s.stopping = true; len(s.queue) == 0 {
 		return
 	}
+	if s.editor.search != nil { // the draft counts, not the match that covers it
+		s.editor.press(keypress{name: "ctrl-g"})
+	}
 	texts := s.queue
 	if s.queue = nil; s.editor.text != "" {
 		texts = append(texts, s.editor.text)
