@@ -25,7 +25,7 @@ const workerVariable = "SOLO_CREW"
 func (c *crew) delegate(ctx context.Context, id taskID) workOutcome {
 	outcome, begun := workOutcome{Task: id}, time.Now()
 	var stderr strings.Builder
-	cmd := exec.Command(c.p.executable(), slices.Concat([]string{"work"}, c.args, []string{"--json", id.String()})...)
+	cmd := exec.Command(c.p.executable(), slices.Concat([]string{"work"}, c.args, []string{"--wait=false", "--json", id.String()})...)
 	cmd.Dir, cmd.Env, cmd.Stderr = c.p.dir, c.p.env.with(workerVariable+"=1"), &stderr
 	leash, err := cmd.StdinPipe()
 	stdout, pipeErr := cmd.StdoutPipe()

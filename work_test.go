@@ -174,15 +174,18 @@ func TestWorkWaitsForWhatCanBecomeAvailable(t *testing.T) {
 	w.check(cmd.Wait())
 	logged("T-2 completed")
 
-	cmd = w.command("work", "--wait")
-	cmd.Stderr = log
-	w.check(cmd.Start())
-	logged("waiting for new tasks")
-	w.addTasks(1)
-	logged("T-3 completed")
-	w.check(cmd.Process.Signal(os.Interrupt))
-	cmd.Wait()
-	wantEqual(t, cmd.ProcessState.ExitCode(), 130)
+	for _, jobs := range []int{1, 2} {
+		w.check(log.Truncate(0))
+		cmd = w.command("work", "--wait", "-j", fmt.Sprint(jobs))
+		cmd.Stderr = log
+		w.check(cmd.Start())
+		logged("waiting for new tasks")
+		w.addTasks(1)
+		logged(fmt.Sprintf("T-%d completed", 2+jobs))
+		w.check(cmd.Process.Signal(os.Interrupt))
+		cmd.Wait()
+		wantEqual(t, cmd.ProcessState.ExitCode(), 130)
+	}
 }
 
 // Whatever stands between the agent's answer and the base goes back to the agent.
