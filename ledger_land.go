@@ -177,6 +177,9 @@ func (l *ledger) tryMerge(job landing, base, tip string, lock *os.File) (string,
 // advance moves a branch from old to new, with the files of whichever checkout is on it.
 func (l *ledger) advance(branch, old, new string, lock *os.File) error {
 	g, ref := l.git(l.root, lock), "refs/heads/"+branch
+	if l.rebasing(ref) {
+		return ledgerFail("BASE_DIRTY", "%s is being rebased", branch).advise("finish or abort the rebase, and land again")
+	}
 	var dir string
 	err := l.alone(func() (err error) {
 		dir, err = g.do("for-each-ref", "--format=%(worktreepath)", ref)
@@ -207,4 +210,22 @@ func (l *ledger) advance(branch, old, new string, lock *os.File) error {
 		return e.advise("commit or stash them, and land again")
 	}
 	return err
+}
+
+// rebasing reports whether any checkout is rebasing ref. Git then shows none as
+// being on it, yet aborting the rebase would throw away whatever had landed.
+func (l *ledger) rebasing(ref string) bool {
+	dirs := []string{l.repo.common}
+	linked, _ := os.ReadDir(filepath.Join(l.repo.common, "worktrees"))
+	for _, entry := range linked {
+		dirs = append(dirs, filepath.Join(l.repo.common, "worktrees", entry.Name()))
+	}
+	for _, dir := range dirs {
+		for _, state := range []string{"rebase-merge", "rebase-apply"} {
+			if name, _ := readText(filepath.Join(dir, state, "head-name")); strings.TrimSpace(string(name)) == ref {
+				return true
+			}
+		}
+	}
+	return false
 }
