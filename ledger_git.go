@@ -99,7 +99,12 @@ func (l *ledger) treeDir(id taskID) string { return filepath.Join(l.root, treePa
 // treeRepo returns the worktree at dir, or nil. Git must not run in a folder
 // that is not one: it would find the main checkout above it.
 func (l *ledger) treeRepo(dir string) *repo {
-	if r := findRepo(dir); r != nil && r.root == dir && realPath(r.common) == realPath(l.repo.common) {
+	r := findRepo(dir)
+	if r != nil && r.root != dir && exists(dir) && !l.watch { // the repository may have been moved
+		l.git(l.root, nil).do("worktree", "repair", dir)
+		r = findRepo(dir)
+	}
+	if r != nil && r.root == dir && realPath(r.common) == realPath(l.repo.common) {
 		return r
 	}
 	return nil

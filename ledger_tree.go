@@ -71,9 +71,6 @@ func (l *ledger) planTree(plan *treePlan, base string) (err error) {
 	if t.Tree != nil {
 		plan.tree, plan.base = *t.Tree, t.Base
 	}
-	if t.hasTree() && exists(dir) && findRepo(dir).root != dir {
-		g.do("worktree", "repair", dir) // the repository may have been moved
-	}
 	plan.tip, plan.intact = g.branchTip(plan.tree.Branch), t.hasTree() && l.treeRepo(dir) != nil
 	if entries, err := os.ReadDir(dir); !plan.intact && exists(dir) && (err != nil || len(entries) > 0 || !t.hasTree()) {
 		return ledgerFail("WORKTREE_EXISTS", "%s exists, and is not a worktree that this ledger made for %v", dir, t.ID).advise("move it out of the way")
@@ -202,7 +199,8 @@ func (l *ledger) unregister(dir string) error {
 	for _, entry := range entries {
 		path := pathIn(filepath.Join(all, entry.Name(), "gitdir"), "")
 		unfinished := entry.Name() == filepath.Base(dir) && filepath.Base(path) != ".git"
-		if unfinished || filepath.Base(filepath.Dir(path)) == filepath.Base(dir) && realPath(filepath.Dir(path)) == realPath(dir) {
+		moved := strings.HasSuffix(path, filepath.Join(".solo", "worktrees", filepath.Base(dir), ".git")) && !exists(path) // with the repository
+		if unfinished || moved || filepath.Base(filepath.Dir(path)) == filepath.Base(dir) && realPath(filepath.Dir(path)) == realPath(dir) {
 			if err := os.RemoveAll(filepath.Join(all, entry.Name())); err != nil {
 				return err
 			}
