@@ -139,6 +139,16 @@ func (l *ledger) treeState(id taskID) (treeState, error) {
 	return treeState{[]string{"clean", "dirty_unstaged", "dirty_staged", "conflicts"}[worst], appendMissing([]string{}, files...)}, nil
 }
 
+// noteLeftBehind warns of work in a task's worktree that its branch lacks, and so will not land.
+func (l *ledger) noteLeftBehind(id taskID, branch string, state treeState) {
+	if len(state.files) > 0 {
+		l.warn("UNCOMMITTED_CHANGES", "not committed in %s: %s", treePath(id), someOf(state.files))
+	}
+	if state.status != "missing" && !l.git(l.treeDir(id), nil).contains("refs/heads/"+branch, "HEAD") {
+		l.warn("OFF_BRANCH", "%s is on commits that %s lacks; merge them into that branch", treePath(id), branch)
+	}
+}
+
 // sessionWork is what git shows of a session.
 type sessionWork struct {
 	tip     string

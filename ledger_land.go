@@ -66,9 +66,8 @@ func (c *ledgerCall) land() (ledgerResult, error) {
 	if ctx.Err() != nil && err != nil {
 		return nil, ledgerFail("INTERRUPTED", "%v; nothing has landed", context.Cause(ctx))
 	}
-	if state, _ := c.l.treeState(job.work.task); len(state.files) > 0 {
-		c.l.warn("UNCOMMITTED_CHANGES", "not committed, so not landed: %s", someOf(state.files))
-	}
+	state, _ := c.l.treeState(job.work.task)
+	c.l.noteLeftBehind(job.work.task, job.work.branch, state)
 	return result, err
 }
 

@@ -275,8 +275,8 @@ func (l *ledger) end(e taskEnding) (*taskClosing, error) {
 		done.handoff, err = tx.closeSession(t, s, e, work.state.status)
 		return err
 	})
-	if done.state = work.state; len(done.state.files) > 0 {
-		l.warn("UNCOMMITTED_CHANGES", "not committed in %s: %s", treePath(e.task), someOf(done.state.files))
+	if done.state = work.state; err == nil {
+		l.noteLeftBehind(e.task, done.task.branch(), work.state)
 	}
 	return done, err
 }
