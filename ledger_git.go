@@ -82,7 +82,7 @@ func (g treeGit) signed() treeGit {
 
 // merge returns the files in conflict, if any, and then leaves the merge open.
 func (g treeGit) merge(commit, message string, flags ...string) (conflicts []string, err error) {
-	_, err = g.signed().do(slices.Concat([]string{"merge", "-q", "--ff", "--no-edit", "-m", message}, flags, []string{commit})...)
+	_, err = g.signed().do(slices.Concat([]string{"merge", "-q", "--ff", "--no-rerere-autoupdate", "--no-edit", "-m", message}, flags, []string{commit})...)
 	if err != nil {
 		if conflicts, _ = g.list("diff", "--name-only", "-z", "--diff-filter=U"); len(conflicts) > 0 {
 			return conflicts, nil
