@@ -26,10 +26,7 @@ func (l *ledger) gather(tx *ledgerTx, t *ledgerTask) *taskBundle {
 	b.Directives.Completion = fmt.Sprintf("solo session end %v --result completed", t.ID)
 	if t.hasTree() {
 		view := l.worktreeView(t)
-		b.Worktree, b.WorktreePath = &view, orNull(view.Path)
-		for _, branch := range t.Tree.LeftOut {
-			b.warn("DEPENDENCY_CONFLICT", "%s conflicted and was left out of this task's branch; merge it yourself", branch)
-		}
+		b.Worktree, b.WorktreePath, b.leftOut = &view, orNull(view.Path), t.Tree.LeftOut
 	}
 	if t.Sessions > 0 {
 		b.addHistory(tx, t.ID)
@@ -80,6 +77,11 @@ func (l *ledger) complete(b *taskBundle, budget int) {
 		state, err := l.treeState(w.Task)
 		if w.GitStatus, w.Uncommitted, w.MiB = state.status, state.files, treeMiB(w.AbsPath); err != nil {
 			b.warn("GIT_ERROR", "%v", err)
+		}
+		for _, branch := range b.leftOut {
+			if !l.git(l.root, nil).contains(w.Branch, branch) {
+				b.warn("DEPENDENCY_CONFLICT", "%s conflicted and was left out of this task's branch; merge it yourself", branch)
+			}
 		}
 	}
 	for _, dep := range b.Deps {

@@ -353,6 +353,8 @@ type taskBundle struct {
 		HandoffsTotal    int  `json:"handoffs_total"`
 		HandoffsIncluded int  `json:"handoffs_included"`
 	} `json:"truncation"`
+
+	leftOut []string // as in taskTree
 }
 
 type taskErrorView struct {
