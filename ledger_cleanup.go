@@ -179,7 +179,9 @@ func (l *ledger) settle(t *ledgerTask, lock *os.File) (branchDeleted bool, err e
 // distance counts the commits that only the task's branch, or only its base, has.
 func (l *ledger) distance(t *ledgerTask) (ahead, behind int) {
 	g := l.git(l.root, nil)
-	out, _ := g.do("rev-list", "--left-right", "--count", g.branchTip(t.branch())+"..."+g.baseTip(t.Base), "--")
-	fmt.Sscan(out, &ahead, &behind)
+	if tip, base := g.branchTip(t.branch()), g.baseTip(t.Base); tip != "" && base != "" { // git reads a blank side as HEAD
+		out, _ := g.do("rev-list", "--left-right", "--count", tip+"..."+base, "--")
+		fmt.Sscan(out, &ahead, &behind)
+	}
 	return ahead, behind
 }
