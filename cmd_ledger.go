@@ -46,6 +46,10 @@ func ledgerWordFirst(args []string) []string {
 		case arg == "--db":
 			i++
 		case arg == "--json" || arg == "--bare" || arg == "--verbose" || strings.HasPrefix(arg, "--db="):
+		case i == len(args)-1 && (arg == "help" || arg == "--help" || arg == "-h"):
+			return append([]string{"help"}, args[:i]...)
+		case i == len(args)-1 && (arg == "version" || arg == "--version"):
+			return append([]string{"version"}, args[:i]...)
 		case i > 0 && slices.ContainsFunc(ledgerSubcommands(), func(s subcommand) bool { return s.name == arg }):
 			return slices.Concat([]string{arg}, args[:i], args[i+1:])
 		default:
