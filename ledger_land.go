@@ -197,7 +197,7 @@ func (l *ledger) advance(branch, old, new string, lock *os.File) error {
 	if g.branchTip(branch) != old { // if it was moved back, a fast-forward would undo that
 		return ledgerFail("GIT_ERROR", "%s keeps moving", branch)
 	}
-	_, err = l.git(dir, lock).do("merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", new)
+	_, err = l.git(dir, lock).do("merge", "-q", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", new)
 	if err != nil && containsAny(err.Error(), "would be overwritten", "would be removed", "would lose", "not concluded", "unmerged files") {
 		e := ledgerFail("BASE_DIRTY", "%s has uncommitted changes in the way, in %s", branch, dir)
 		for line := range strings.Lines(err.Error()) {
