@@ -100,14 +100,28 @@ func (l *ledger) treeDir(id taskID) string { return filepath.Join(l.root, treePa
 // that is not one: it would find the main checkout above it.
 func (l *ledger) treeRepo(dir string) *repo {
 	r := findRepo(dir)
-	if r != nil && r.root != dir && exists(dir) && !l.watch { // the repository may have been moved
-		l.git(l.root, nil).do("worktree", "repair", dir)
-		r = findRepo(dir)
-	}
 	if r != nil && r.root == dir && realPath(r.common) == realPath(l.repo.common) {
 		return r
 	}
+	if l.watch || !exists(dir) {
+		return nil
+	}
+	// The repository may have been moved or copied. In a copy, "git worktree
+	// repair" would also take the original's worktrees away from it.
+	link := filepath.Join(dir, ".git")
+	gitDir := filepath.Join(l.repo.common, "worktrees", filepath.Base(cmp.Or(pathIn(link, "gitdir:"), dir)))
+	point := func(file, prefix, path string) bool {
+		return writeFile(file, 0o644, []byte(prefix+filepath.ToSlash(path)+"\n")) == nil
+	}
+	if back := filepath.Join(gitDir, "gitdir"); isTreeLink(pathIn(back, ""), dir) && point(back, "", link) && point(link, "gitdir: ", gitDir) {
+		return &repo{dir, gitDir, l.repo.common}
+	}
 	return nil
+}
+
+// isTreeLink reports whether link is the ".git" of the worktree at dir, wherever the repository was then.
+func isTreeLink(link, dir string) bool {
+	return strings.HasSuffix(link, filepath.Join(".solo", "worktrees", filepath.Base(dir), ".git"))
 }
 
 // A treeState is what "git status" says.

@@ -199,8 +199,7 @@ func (l *ledger) unregister(dir string) error {
 	for _, entry := range entries {
 		path := pathIn(filepath.Join(all, entry.Name(), "gitdir"), "")
 		unfinished := entry.Name() == filepath.Base(dir) && filepath.Base(path) != ".git"
-		moved := strings.HasSuffix(path, filepath.Join(".solo", "worktrees", filepath.Base(dir), ".git")) && !exists(path) // with the repository
-		if unfinished || moved || filepath.Base(filepath.Dir(path)) == filepath.Base(dir) && realPath(filepath.Dir(path)) == realPath(dir) {
+		if unfinished || isTreeLink(path, dir) && !exists(path) || filepath.Base(filepath.Dir(path)) == filepath.Base(dir) && realPath(filepath.Dir(path)) == realPath(dir) {
 			if err := os.RemoveAll(filepath.Join(all, entry.Name())); err != nil {
 				return err
 			}
