@@ -96,6 +96,8 @@ type journal struct {
 	size  int64
 	stamp []byte      // its size and time, when it was opened
 	mark  journalMark // how far it has been read
+
+	unended bool // verify found its last line whole but for the line break
 }
 
 func openJournal(dir string) (*journal, error) {
@@ -184,6 +186,9 @@ func (j *journal) verify() error {
 	return j.lines(journalMark{End: int64(len(journalHeader))}, func(line []byte) bool {
 		seq++
 		want = fmt.Appendf(want[:0], `{"seq":%d,`, seq)
+		if line[len(line)-1] != '\n' {
+			_, j.unended = journalBody(append(slices.Clip(line), '\n'))
+		}
 		body, ok := journalBody(line)
 		return ok && bytes.HasPrefix(body, want)
 	})

@@ -66,7 +66,7 @@ func TestJournalDropsATornLastLine(t *testing.T) {
 	w.addTasks(2)
 	whole := w.read(testJournal)
 	last := strings.LastIndexByte(whole[:len(whole)-1], '\n') + 1
-	torn := []string{whole[:last+20] + strings.Repeat("\x00", 4000) + whole[last+100:], whole[:len(whole)-1]}
+	torn := []string{whole[:last+20] + strings.Repeat("\x00", 4000) + whole[last+100:], whole[:len(whole)-2]}
 	for end := last; end < len(whole); end += 37 {
 		torn = append(torn, whole[:end])
 	}

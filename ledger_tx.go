@@ -43,6 +43,12 @@ func (tx *ledgerTx) begin() (err error) {
 			return err
 		}
 	}
+	if j.unended && !tx.watch { // as some editors save a file
+		if _, err := j.WriteAt([]byte("\n"), j.size); err != nil {
+			return err
+		}
+		j.size++
+	}
 	j.mark = tx.index.mark
 	err = j.lines(j.mark, func(line []byte) bool {
 		c, ok := decodeChange(line, true)
