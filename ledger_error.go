@@ -89,6 +89,14 @@ func asLedgerError(err error, code string) *ledgerError {
 	return ledgerFail(cmp.Or(code, "INTERNAL_ERROR"), "%v", err).advise("%s", hintOf(err))
 }
 
+// withLedgerHint puts a ledger error's advice where solo's other errors have theirs.
+func withLedgerHint(err error) error {
+	if e, ok := errors.AsType[*ledgerError](err); ok {
+		return withHint(e, "%s", e.Hint)
+	}
+	return err
+}
+
 // ledgerCode returns err's code, or "" for nil.
 func ledgerCode(err error) string {
 	if err == nil {

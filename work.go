@@ -8,7 +8,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -93,11 +92,8 @@ type crew struct {
 func runWork(p *proc, args []string) error {
 	c := &crew{workOptions: workOptions{jobs: 1}, p: p, cfg: newConfig()}
 	only, err := c.prepare(args)
-	if e, ok := errors.AsType[*ledgerError](err); ok {
-		err = withHint(e, "%s", e.Hint)
-	}
 	if err != nil {
-		return failEarly(p, c.cfg.json || slices.Contains(args, "--json"), err)
+		return failEarly(p, c.cfg.json || slices.Contains(args, "--json"), withLedgerHint(err))
 	}
 	ctx, stop := untilStopped()
 	defer stop()
@@ -113,7 +109,7 @@ func runWork(p *proc, args []string) error {
 	default:
 		outcomes, err = c.run(ctx)
 	}
-	err = cmp.Or(context.Cause(ctx), err, workVerdict(outcomes))
+	err = cmp.Or(context.Cause(ctx), withLedgerHint(err), workVerdict(outcomes))
 	c.view.summary(outcomes, err)
 	return err
 }

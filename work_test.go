@@ -141,6 +141,15 @@ func TestWorkStopsWhenNoModelAnswers(t *testing.T) {
 	wantEqual(t, w.ask(".sessions.*.result", "session", "list"), `["interrupted"]`)
 }
 
+func TestWorkReportsADamagedLedger(t *testing.T) {
+	w := newWorkWorld(t, 1)
+	w.serve()
+	w.write(".git/solo/journal", w.read(".git/solo/journal")+"damage\n")
+	r := w.solo("work")
+	wantContains(t, r.String(), "exit 1", "is damaged", "restore the file")
+	wantEqual(t, r.stdout, "")
+}
+
 func TestWorkRenewsAndLetsGo(t *testing.T) {
 	w := newWorkWorld(t, 1)
 	w.serveWorker(func(string, string) string { return "touch begun; sleep 600" })

@@ -192,9 +192,9 @@ func (v *workView) summary(outcomes []workOutcome, err error) {
 	switch {
 	case v.json:
 		result{Text: text, Usage: total}.write(v.p.stdout, err)
-	case len(outcomes) == 0:
-		fmt.Fprintln(v.p.stdout, "no task was available")
-	default:
+	case len(outcomes) > 0:
 		fmt.Fprintln(v.p.stdout, plain(columns(rows))+text)
+	case err == nil:
+		fmt.Fprintln(v.p.stdout, "no task was available")
 	}
 }
