@@ -55,7 +55,7 @@ model_provider = "local"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
-features = {apps = false, plugins = false, remote_plugin = false, daemon_auto_start = false, daemon_updates = false}
+features = {apps = false, plugins = false, remote_plugin = false, daemon_auto_start = false, daemon_updates = false, api_key_model_discovery = false, shell_snapshot = false}
 model_providers.local = {name = "local", base_url = "`+url+`", wire_api = "responses"}
 `)
 	bash := func(command string) toolCall { return calls(command).calls[0] }

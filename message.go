@@ -41,6 +41,7 @@ type echo struct {
 type annex struct {
 	Kind   string            `json:"kind,omitempty"`   // set on a user message that the user did not write
 	Task   string            `json:"task,omitempty"`   // an id, on the message that began a turn
+	Given  bool              `json:"given,omitempty"`  // it holds text from a file, a server or a pipe, whose @words name no files
 	Images []string          `json:"images,omitempty"` // data URLs
 	By     string            `json:"by,omitempty"`     // the dialect, origin and model that may see echo and Raw
 	Raw    []json.RawMessage `json:"raw,omitempty"`    // the reply in a dialect other than chat

@@ -17,15 +17,15 @@ func (r *repl) coreSlashes() []slash {
 		{name: "help", help: "list the commands and keys", run: r.help},
 		{name: "quit", help: "leave; so does Ctrl-D", run: quit},
 		{name: "exit", help: "the same", run: quit},
-		{name: "clear", help: "forget the conversation; keep the system prompt and parameters", run: r.clear},
-		{name: "new", help: "start a new conversation, with a fresh system prompt and parameters", run: r.renew},
+		{name: "clear", help: "forget the conversation; keep prompt and parameters", run: r.clear},
+		{name: "new", help: "start afresh: conversation, prompt and parameters", run: r.renew},
 		{name: "compact", args: "[FOCUS]", help: "summarise the older part of the conversation", run: r.compactNow},
 		{name: "cost", help: "tokens and money for the turn and the session", run: r.cost},
-		{name: "model", args: "[[PROVIDER] ID]", help: "show or switch the model, and with two words the provider", run: r.switchModel, complete: r.modelIDs},
+		{name: "model", args: "[[PROVIDER] ID]", help: "show or switch the model, or the provider too", run: r.switchModel, complete: r.modelIDs},
 		{name: "models", args: "[FILTER]", help: "list the endpoint's models", run: r.listModels},
 		{name: "provider", args: "[NAME]", help: "show or switch the provider", run: r.switchProvider, complete: r.providerNames},
 		{name: "endpoint", args: "[URL]", help: "show or switch the endpoint", run: r.switchEndpoint},
-		{name: "api_key", args: "[KEY]", help: "show, or store, the key for this endpoint; none clears it", run: r.apiKey},
+		{name: "api_key", args: "[KEY]", help: "show or store this endpoint's key; none clears it", run: r.apiKey},
 		{name: "timeout", args: "[SECONDS]", help: "show or set the time limit of a command", run: r.timeout},
 	}
 }
@@ -38,7 +38,7 @@ func (r *repl) help(context.Context, string) error {
 		}
 	}
 	rows = append(rows,
-		[]string{"/NAME [VALUE]", "show or set any model parameter, as in /temperature 0.2; null removes it"},
+		[]string{"/NAME [VALUE]", "show or set a model parameter; null removes it"},
 		[]string{"!COMMAND", "run a command yourself; the model does not see it"},
 		[]string{"@PATH", "in a task, attach a file or an image"})
 	r.say("%s%s", columns(rows), r.keyHelp())

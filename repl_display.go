@@ -61,6 +61,9 @@ func (r *repl) retry(ctx context.Context, _ string) error {
 	if turn == nil {
 		return withHint(errors.New("there is no task to ask again"), "type one first")
 	}
+	if old := turn[0]; old.Solo.Given {
+		return r.startWritten(ctx, &message{Role: roleUser, Content: old.Content, Solo: annex{Images: old.Solo.Images}}, "")
+	}
 	return r.start(ctx, typedPart(turn[0].Content))
 }
 

@@ -77,7 +77,7 @@ func (r *repl) startWritten(ctx context.Context, m *message, typed string) error
 		return err
 	}
 	m.Content = strings.TrimSuffix(m.Content+strings.TrimPrefix(attached.Content, typed)+"\n\n"+r.piped, "\n\n")
-	m.Solo.Images, r.piped = append(m.Solo.Images, attached.Solo.Images...), ""
+	m.Solo.Images, m.Solo.Given, r.piped = append(m.Solo.Images, attached.Solo.Images...), true, ""
 	r.answer, err = r.turn(ctx, m)
 	return err
 }

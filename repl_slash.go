@@ -48,7 +48,7 @@ func (r *repl) start(ctx context.Context, text string) error {
 		return err
 	}
 	if r.piped != "" {
-		m.Content, r.piped = strings.TrimLeft(m.Content+"\n\n", "\n")+r.piped, ""
+		m.Content, m.Solo.Given, r.piped = strings.TrimLeft(m.Content+"\n\n", "\n")+r.piped, true, ""
 	}
 	r.answer, err = r.turn(ctx, m)
 	return err

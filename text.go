@@ -156,14 +156,14 @@ func columns(rows [][]string) string {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+			widths[i] = max(widths[i], cellWidth(cell))
 		}
 	}
 	var out strings.Builder
 	for _, row := range rows {
 		var line string
 		for i, cell := range row {
-			line += fmt.Sprintf("%-*s", widths[i]+2, cell)
+			line += cell + strings.Repeat(" ", widths[i]+2-cellWidth(cell))
 		}
 		out.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
