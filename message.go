@@ -26,6 +26,7 @@ type message struct {
 
 	cut     bool   // the token limit ended this reply, so its calls must not run
 	refused bool   // the server no longer takes its signatures
+	stored  []byte // its line in the file that it was loaded from, if solo wrote that
 	wire    []byte // the message as last sent
 	wireFor string // the dialect, model and quirks that wire was made for
 }

@@ -210,7 +210,7 @@ func (s *session) replace(messages []*message) {
 	}
 	s.callIDs = nil
 	for _, m := range messages {
-		m.Content, m.Solo.Usage = validText(m.Content), nil
+		m.Content, m.Solo.Usage, m.stored = validText(m.Content), nil, nil
 		s.nameCalls(m)
 	}
 	s.mu.Lock()

@@ -12,6 +12,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // A transcript is what a session file holds.
@@ -51,7 +52,7 @@ func parseTranscript(data []byte) *transcript {
 		slices.Sort(t.header.Solo.Pinned)
 	} else if t.damage == nil && len(t.messages) > 0 {
 		last := append(toJSON(t.messages[len(t.messages)-1]), sessionClosing...)
-		t.tidy = bytes.HasPrefix(data, t.header.encode()) && bytes.HasSuffix(data, last)
+		t.tidy = bytes.HasPrefix(data, t.header.encode()) && bytes.HasSuffix(data, last) && utf8.Valid(data)
 	}
 	return t
 }
@@ -98,8 +99,9 @@ func (t *transcript) decodeMessages(dec *json.Decoder, data []byte) error {
 	for dec.More() {
 		m, start := new(message), dec.InputOffset()
 		err := dec.Decode(m)
+		m.stored = bytes.TrimLeft(data[start:dec.InputOffset()], ", \t\r\n")
 		if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && e.Field == "content" {
-			err = m.decodeParts(bytes.TrimLeft(data[start:dec.InputOffset()], ", \t\r\n"))
+			err = m.decodeParts(m.stored)
 		}
 		if err != nil {
 			return err

@@ -106,7 +106,11 @@ func (s *session) load(unanswered string, borrowed bool) error {
 	}
 	s.header = t.header
 	changed := s.repair(t.messages, unanswered)
-	if t.tidy && !changed && !borrowed && sameMode(info, 0o600) {
+	if !t.tidy || changed {
+		for _, m := range s.messages {
+			m.stored = nil
+		}
+	} else if !borrowed && sameMode(info, 0o600) {
 		s.file, _ = statOpen(s.path)
 		s.written = s.header.encode()
 	}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -48,13 +49,22 @@ type chatPart struct {
 }
 
 func chatEncode(q *request, m *message) []byte {
+	// The session has this very shape, so a long one resumes without being encoded again.
+	plain := !q.quirks.drops("echo") && q.quirks[quirkFillReasoning] == "" && q.callID(m.CallID) == m.CallID &&
+		!slices.ContainsFunc(m.Calls, func(c toolCall) bool { return q.callID(c.ID) != c.ID })
+	if m.stored != nil && m.Solo.Images == nil && plain {
+		if i := bytes.Index(m.stored, []byte(`,"solo":{`)); i >= 0 {
+			return append(m.stored[:i:i], '}')
+		}
+		return m.stored
+	}
 	out := struct {
-		Role    string     `json:"role"`
-		Content any        `json:"content"` // a string, or parts
-		Calls   []toolCall `json:"tool_calls,omitempty"`
-		CallID  string     `json:"tool_call_id,omitempty"`
+		Role             string     `json:"role"`
+		Content          any        `json:"content"` // a string, or parts
+		Calls            []toolCall `json:"tool_calls,omitempty"`
+		CallID           string     `json:"tool_call_id,omitempty"`
+		ReasoningContent *string    `json:"reasoning_content,omitempty"` // unlike echo's, it can be ""
 		echo
-		ReasoningContent *string `json:"reasoning_content,omitempty"` // unlike echo's, it can be ""
 	}{Role: m.Role, Content: m.Content}
 
 	if q.quirks.drops("echo") {

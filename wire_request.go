@@ -75,13 +75,9 @@ func (q *request) take(name string) (json.RawMessage, bool) {
 }
 
 // call finishes the body: the remaining parameters as they are, then the list.
-// Each item begins with a comma, or is the end of the one before.
 func (q *request) call(path, list string, items [][]byte) httpCall {
 	for _, name := range slices.Sorted(maps.Keys(q.params)) {
 		q.field(name, nil)
-	}
-	if len(items) > 0 {
-		items[0] = items[0][1:]
 	}
 	body := slices.Concat([][]byte{fmt.Appendf(q.head, "%q:[", list)}, items, [][]byte{[]byte("]}")})
 	return httpCall{q.url(path), q.header(q.key), body}
@@ -99,20 +95,22 @@ func (q *request) system() (prompt string) {
 // one message, open and end are the bytes around them.
 func (q *request) items(open, end string) [][]byte {
 	encoding := fmt.Sprint(q.maker(), q.quirks, q.textTools, q.key.Plan)
-	items := make([][]byte, 0, len(q.messages))
+	items, comma := make([][]byte, 0, 2*len(q.messages)), []byte(",")
 	for i, m := range q.messages {
 		if m.wireFor != encoding {
-			m.wire, m.wireFor = append([]byte(","), q.dialect.encode(q, q.view(m))...), encoding
+			m.wire, m.wireFor = q.dialect.encode(q, q.view(m)), encoding
+		}
+		if i > 0 {
+			items = append(items, comma)
 		}
 		if q.needsBridge(i) {
-			items = append(items, append([]byte(","), q.dialect.encode(q, &message{Role: roleAssistant, Content: "OK."})...))
+			items = append(items, q.dialect.encode(q, &message{Role: roleAssistant, Content: "OK."}), comma)
 		}
 		grouped := open != "" && m.Role == roleTool && !q.textTools
 		if grouped && q.messages[i-1].Role != roleTool {
-			items = append(items, []byte(","+open), m.wire[1:])
-		} else {
-			items = append(items, m.wire)
+			items = append(items, []byte(open))
 		}
+		items = append(items, m.wire)
 		if grouped && (i+1 == len(q.messages) || q.messages[i+1].Role != roleTool) {
 			items = append(items, []byte(end))
 		}
