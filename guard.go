@@ -60,7 +60,7 @@ func (g guardRules) judge(text string, posix bool) (refusal string, ask bool) {
 		return refusal, false
 	}
 	stranger := slices.IndexFunc(commands, func(c *shellCommand) bool {
-		return !slices.ContainsFunc(g.allow, func(allow *regexp.Regexp) bool { return allow.MatchString(c.text) })
+		return !c.isInert() && !slices.ContainsFunc(g.allow, func(allow *regexp.Regexp) bool { return allow.MatchString(c.text) })
 	})
 	switch {
 	case g.allow == nil:
@@ -122,6 +122,14 @@ func guardPieces(text string) (commands []*shellCommand) {
 	return commands
 }
 
+// isInert reports redirections that write no file and have no command, as after "done" or ")".
+func (c *shellCommand) isInert() bool {
+	return c.words == nil && !strings.HasPrefix(c.text, "((") && !slices.ContainsFunc(strings.Split(c.text, ">")[1:], func(rest string) bool {
+		target, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+		return target != "&1" && target != "&2" && target != "/dev/null"
+	})
+}
+
 // programs returns the command's words from each place where the name of a
 // program may stand: first, after assignments, and after sudo and its kin.
 func (c *shellCommand) programs() (found [][]string) {
@@ -136,10 +144,14 @@ func (c *shellCommand) programs() (found [][]string) {
 		return nil
 	}
 	wrappers := []string{"sudo", "doas", "env", "command", "builtin", "exec", "nohup", "setsid", "nice", "ionice", "stdbuf", "time", "timeout", "xargs", "watch", "flock", "busybox"}
-	wraps := slices.Contains(wrappers, path.Base(words[0]))
-	for i := range words {
-		executed := i > 0 && path.Base(words[0]) == "find" && (strings.HasPrefix(words[i-1], "-exec") || strings.HasPrefix(words[i-1], "-ok"))
-		if len(found) <= maxGuardWrapped && (i == 0 || executed || wraps && !strings.HasPrefix(words[i], "-")) {
+	name, runsPhrase := path.Base(words[0]), false
+	wraps := slices.Contains(wrappers, name) && !(name == "command" && len(words) > 1 && strings.EqualFold(words[1], "-v"))
+	for i, word := range words {
+		// A phrase is only an argument, as in xargs grep 'git push', unless something runs it.
+		runsPhrase = runsPhrase || slices.Contains([]string{"watch", "flock", "-S"}, path.Base(word))
+		wrapped := wraps && !strings.HasPrefix(word, "-") && (runsPhrase || !strings.Contains(path.Base(word), " "))
+		executed := i > 0 && name == "find" && (strings.HasPrefix(words[i-1], "-exec") || strings.HasPrefix(words[i-1], "-ok"))
+		if len(found) <= maxGuardWrapped && (i == 0 || executed || wrapped) {
 			found = append(found, words[i:])
 		}
 	}

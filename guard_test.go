@@ -68,6 +68,32 @@ func TestGuardJudgesOtherShellsAndDeepText(t *testing.T) {
 	}
 }
 
+func TestGuardPassesWhatRunsNothingForbidden(t *testing.T) {
+	t.Parallel()
+	rules, err := newGuardRules(&config{deny: []string{"^git push", "^sudo"}, allow: []string{"^(ls|xargs|command|watch|env)"}})
+	wantEqual(t, err, nil)
+	for text, passes := range map[string]bool{
+		"ls | xargs grep -l 'git push'":     true,
+		"command -v sudo":                   true,
+		"(ls) 2>&1 | ls":                    true,
+		"{ ls; } > /dev/null 2>&1":          true,
+		"while ls; do ls; done <f":          true,
+		"while ls; do ls; done < <(rm f)":   false,
+		"(ls) 2>&1 >f":                      false,
+		"(ls) <>f":                          false,
+		"((x++))":                           false,
+		"ls | xargs git push":               false,
+		"command sudo -v":                   false,
+		"watch 'git push'":                  false,
+		"env -S 'git push'":                 false,
+		"env '/Program Files/bin/git' push": false,
+	} {
+		if refusal, _ := rules.judge(text, true); (refusal == "") != passes {
+			t.Errorf("%q gave %q", text, refusal)
+		}
+	}
+}
+
 // bash is the judge: what it takes without a word is never refused, and where it
 // warns of an unended heredoc so do we. SOLO_TEST_SCRIPTS lists folders of real scripts.
 func TestGuardAgreesWithBash(t *testing.T) {
