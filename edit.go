@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -175,6 +176,9 @@ func (t *editText) missing(b editBlock) error {
 	near = near[skip:min(skip+maxEditNearest, len(near))]
 	if len(b.search) == 1 && strings.Contains(near[0].text, b.search[0]) {
 		problem += "; give whole lines"
+	}
+	if slices.ContainsFunc(near, func(line editLine) bool { return !utf8.ValidString(line.text) }) {
+		problem += "; a line there is not UTF-8, so leave it out of the search, or change it with sed"
 	}
 	problem += fmt.Sprintf("; the nearest text is at line %d:", near[0].number)
 	for _, line := range near {

@@ -21,9 +21,10 @@ type patchFile struct {
 
 type patchHunk struct {
 	editBlock
-	anchors []string // lines above it, outermost first
-	atEnd   bool
-	blanks  int // empty lines at its end, which may be context or only spacing
+	anchors  []string // lines above it, outermost first
+	atEnd    bool
+	numbered bool // as in a unified diff; the numbers are too often wrong to be used
+	blanks   int  // empty lines at its end, which may be context or only spacing
 }
 
 // patchHeader returns the two parts of a line such as "*** Add File: x".
@@ -81,7 +82,7 @@ func (f *patchFile) take(line, verb, name string) bool {
 	case update && opens:
 		anchor := strings.TrimSpace(line[2:])
 		if _, rest, numbered := strings.Cut(anchor, "@@"); numbered && strings.HasPrefix(anchor, "-") {
-			anchor = rest
+			anchor, h.numbered = rest, true
 		}
 		if anchor = strings.TrimSpace(strings.TrimSuffix(anchor, "@@")); anchor != "" {
 			h.anchors = append(h.anchors, anchor)
@@ -148,27 +149,29 @@ func (plan *editPlan) applyPatch(part *patchFile) error {
 // place returns the line at which h applies. Hunks come in order, so the search
 // begins at from. Below an anchor that occurs once, the first match is the one meant.
 func (h *patchHunk) place(t *editText, from int) (int, error) {
-	anchored, lost := false, false
+	anchored, lost, below := false, false, false
 	for _, anchor := range h.anchors {
 		found := t.findBy([]string{anchor}, from, strings.TrimSpace)
 		if found == nil { // models often give only the start of the line
 			found = t.findBy([]string{anchor}, from, func(line string) string { return head(strings.TrimSpace(line), len(anchor)) })
 		}
 		if lost = lost || found == nil; found != nil {
-			from, anchored = found[0], anchored || len(found) == 1
+			from, below, anchored = found[0], true, anchored || len(found) == 1
 		}
 	}
 	if anchored = anchored && !lost; h.search == nil {
 		switch {
-		case h.anchors == nil || h.atEnd:
+		case h.atEnd, len(t.lines) == 0, h.anchors == nil && !h.numbered:
 			return len(t.lines), nil
+		case h.numbered:
+			return 0, withHint(errors.New("line numbers do not place a hunk"), "add lines of context, each beginning with a space")
 		case anchored:
 			return from + 1, nil
 		}
 		return 0, withHint(errors.New("the line after @@ does not match once"), "add lines of context, each beginning with a space")
 	}
 	places := t.find(h.search, from)
-	if places == nil && h.anchors == nil {
+	if places == nil && !below { // the hunks may be out of order
 		places = t.find(h.search, 0)
 	}
 	switch last := len(t.lines) - len(h.search); {
