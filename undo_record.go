@@ -31,6 +31,7 @@ type undoRecord struct {
 	Trees   [2]string                 `json:"trees"`             // before and after
 	Perms   [2]map[string]fs.FileMode `json:"perms,omitzero"`    // as in a snapshot
 	Chmods  map[string][2]fs.FileMode `json:"chmods,omitempty"`  // files of which only the permissions changed
+	Spared  map[string]string         `json:"spared,omitempty"`  // files that undo must leave, and why
 	Summary string                    `json:"summary,omitempty"` // of the changes, for people
 	Missed  string                    `json:"missed,omitempty"`  // why there are no snapshots
 
@@ -53,7 +54,7 @@ const (
 )
 
 func newUndoRecord(p *proc, root, task string) *undoRecord {
-	return &undoRecord{Format: undoFormat, p: p, root: root, dir: p.statePath("undo", "turns", digest(realPath(root), task))}
+	return &undoRecord{Format: undoFormat, Spared: map[string]string{}, p: p, root: root, dir: p.statePath("undo", "turns", digest(realPath(root), task))}
 }
 
 // loadUndoRecord returns the record of a task, or nil if there is none.
@@ -116,7 +117,7 @@ func (r *undoRecord) changes(ctx context.Context, g git, flags ...string) (chang
 
 // fill copies into the record what changed between two of c's snapshots.
 func (r *undoRecord) fill(ctx context.Context, c *camera, before, after *snapshot) error {
-	r.Trees = [2]string{before.tree, after.tree}
+	r.Trees = [2]string{before.Tree, after.Tree}
 	changes, err := r.changes(ctx, c.git(), "-t", "--numstat")
 	if err != nil {
 		return err
@@ -129,32 +130,43 @@ func (r *undoRecord) fill(ctx context.Context, c *camera, before, after *snapsho
 			if change.modes[side] != gitAbsent {
 				objects = append(objects, change.blobs[side])
 			}
-			if perm, ok := s.perms[url.QueryEscape(change.path)]; ok {
+			if perm, ok := s.Perms[url.QueryEscape(change.path)]; ok {
 				r.Perms[side][url.QueryEscape(change.path)] = perm
 			}
 		}
 	}
+	held, lost := map[string]bool{}, false
 	for _, change := range changes {
-		if !slices.Contains(change.modes[:], gitFolder) {
+		if held[change.blobs[sideBefore]] = true; !slices.Contains(change.modes[:], gitFolder) {
 			rows = append(rows, []string{change.verb(1), undoName(change.path), change.counts})
 		}
 	}
 	r.Chmods = map[string][2]fs.FileMode{}
-	for _, key := range slices.Sorted(maps.Keys(before.perms)) {
+	for _, key := range slices.Sorted(maps.Keys(before.Perms)) {
 		_, listed := r.Perms[sideBefore][key]
 		path, _ := url.QueryUnescape(key)
-		if listed || before.perms[key] == after.perms[key] {
+		if listed || before.Perms[key] == after.Perms[key] {
 			continue
 		}
 		if info, err := os.Lstat(filepath.Join(r.root, path)); err == nil && info.Mode().IsRegular() {
-			r.Chmods[key] = [2]fs.FileMode{before.perms[key], info.Mode().Perm()}
-			rows = append(rows, []string{"changed", undoName(path), fmt.Sprintf("mode %o to %o", before.perms[key], info.Mode().Perm())})
+			r.Chmods[key] = [2]fs.FileMode{before.Perms[key], info.Mode().Perm()}
+			rows = append(rows, []string{"changed", undoName(path), fmt.Sprintf("mode %o to %o", before.Perms[key], info.Mode().Perm())})
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(after.unseen)) {
-		if stamp := after.unseen[path]; stamp != "" && stamp != before.unseen[path] {
+	for _, path := range slices.Sorted(maps.Keys(after.Unseen)) {
+		if stamp := after.Unseen[path]; stamp != "" && stamp != before.Unseen[path] {
 			rows = append(rows, []string{"not kept", undoName(path), "unreadable, or over " + byteSize(maxUndoFile)})
 		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(before.Unseen)) {
+		if _, err := os.Lstat(filepath.Join(r.root, path)); os.IsNotExist(err) {
+			rows, lost = append(rows, []string{"removed", undoName(path), "no copy was kept"}), true
+		}
+	}
+	if lost { // it may have been moved, which keeps a file's time
+		r.spare(changes, "perhaps moved from a place that undo does not cover", func(c fileChange, written time.Time) bool {
+			return written.Before(before.Time) && !held[c.blobs[sideAfter]]
+		})
 	}
 	if rows != nil {
 		r.Summary = undoList(count(len(rows), "file")+" changed:", rows)
@@ -166,6 +178,15 @@ func (r *undoRecord) fill(ctx context.Context, c *camera, before, after *snapsho
 		_, err = c.git().pipe(ctx, []byte(strings.Join(objects, "\n")+"\n"), "pack-objects", "-q", "--window=0", filepath.Join(r.dir, "objects", "pack", "pack"))
 	}
 	return err
+}
+
+// spare marks the changed files that undo must leave, given when each was written.
+func (r *undoRecord) spare(changes []fileChange, why string, must func(fileChange, time.Time) bool) {
+	for _, c := range changes {
+		if info, err := os.Lstat(filepath.Join(r.root, c.path)); err == nil && !info.IsDir() && must(c, info.ModTime()) {
+			r.Spared[url.QueryEscape(c.path)] = why
+		}
+	}
 }
 
 // verb says what becomes of the file on the way to a side.

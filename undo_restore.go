@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"path"
@@ -30,14 +31,18 @@ const (
 	sideAfter  = 1
 )
 
-const undoBatch = 64 // files read from git at once
+const (
+	undoBatch    = 64 // files read from git at once
+	changedSince = "changed since"
+)
 
 type restorer struct {
 	*undoRecord
-	tree         *os.Root
-	side         int
-	done, spared [][]string
-	failed       error
+	tree   *os.Root
+	side   int
+	done   [][]string
+	spared map[string][][]string // by reason
+	failed error
 }
 
 // restore brings the turn's files to one side, and says what it did. It can be
@@ -52,7 +57,7 @@ func (r *undoRecord) restore(ctx context.Context, side int) (report string, _ er
 		return "", err
 	}
 	defer tree.Close()
-	w := &restorer{undoRecord: r, tree: tree, side: side}
+	w := &restorer{undoRecord: r, tree: tree, side: side, spared: map[string][][]string{}}
 	// Removals go first: a file may stand where a folder is to be, or the reverse.
 	var writes []fileChange
 	for _, c := range changes {
@@ -81,12 +86,12 @@ func (r *undoRecord) restore(ctx context.Context, side int) (report string, _ er
 	}
 	byName := func(a, b []string) int { return strings.Compare(a[1], b[1]) }
 	sortBy(w.done, byName)
-	sortBy(w.spared, byName)
 	if w.done != nil {
 		report = undoList("put back "+count(len(w.done), "file")+":", w.done)
 	}
-	if w.spared != nil { // every one is named: the user must look at each
-		report += "spared " + count(len(w.spared), "file") + ", changed since:\n" + columns(w.spared)
+	for _, why := range slices.Sorted(maps.Keys(w.spared)) { // every one is named: the user must look at each
+		sortBy(w.spared[why], byName)
+		report += "spared " + count(len(w.spared[why]), "file") + ", " + why + ":\n" + columns(w.spared[why])
 	}
 	return report, w.failed
 }
@@ -110,15 +115,17 @@ func (w *restorer) isDue(c fileChange) bool {
 		}
 		return blob == c.blobs[side] && (c.modes[side] == gitSymlink) == (info.Mode()&fs.ModeSymlink != 0)
 	}
+	why := w.Spared[url.QueryEscape(c.path)]
 	switch {
 	case is(w.side) && is(1-w.side): // only the mode differs
 		return (c.modes[w.side] == gitProgram) != (info.Mode()&0o100 != 0)
 	case is(w.side):
 		return false
-	case is(1-w.side) && !blocked && (info == nil || !info.IsDir() || w.removeHollow(c.path)):
+	case is(1-w.side) && why == "" && !blocked && (info == nil || !info.IsDir() || w.removeHollow(c.path)):
 		return true
 	}
-	w.spared = append(w.spared, []string{"", undoName(c.path)})
+	why = cmp.Or(why, changedSince)
+	w.spared[why] = append(w.spared[why], []string{"", undoName(c.path)})
 	return false
 }
 

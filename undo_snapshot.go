@@ -32,9 +32,10 @@ const (
 )
 
 type snapshot struct {
-	tree   string
-	perms  map[string]fs.FileMode // where they are not the usual ones; by path, escaped since JSON holds only UTF-8
-	unseen map[string]string      // files, and folders with "/", that it leaves out; for a large file, its size and time
+	Time   time.Time              `json:"time"`
+	Tree   string                 `json:"tree"`
+	Perms  map[string]fs.FileMode `json:"perms"`  // where they are not the usual ones; by path, escaped since JSON holds only UTF-8
+	Unseen map[string]string      `json:"unseen"` // files, and folders with "/", that it leaves out; for a large file, its size and time
 }
 
 // A camera takes the snapshots of one turn. Its folder is a cache, which makes
@@ -178,13 +179,13 @@ func (c *camera) scan(ctx context.Context, first *snapshot) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &snapshot{unseen: map[string]string{}}
+	s := &snapshot{Time: time.Now(), Unseen: map[string]string{}}
 	var changed, gone []string
 	for _, entry := range splitNUL(out) {
 		switch status, path := entry[1], entry[3:]; {
 		case status == ' ', c.isOwn(path):
 		case status == '!', strings.HasSuffix(path, "/"), status == '?' && first.hides(path):
-			s.unseen[path] = "" // ignored, or another repository
+			s.Unseen[path] = "" // ignored, or another repository
 		case status == 'D':
 			gone = append(gone, path)
 		default:
@@ -199,7 +200,7 @@ func (c *camera) scan(ctx context.Context, first *snapshot) (*snapshot, error) {
 			return c.take(ctx, nil)
 		}
 	}
-	changed, unfit, err := c.weigh(changed, s.unseen)
+	changed, unfit, err := c.weigh(changed, s.Unseen)
 	if err != nil {
 		return nil, err
 	}
@@ -215,7 +216,7 @@ func (c *camera) scan(ctx context.Context, first *snapshot) (*snapshot, error) {
 			err = c.save()
 		}
 	}
-	s.tree, s.perms = c.state.Tree, maps.Clone(c.state.Perms)
+	s.Tree, s.Perms = c.state.Tree, maps.Clone(c.state.Perms)
 	return s, err
 }
 
@@ -295,7 +296,7 @@ func (c *camera) isOwn(path string) bool {
 // hides reports whether s leaves path out. A nil snapshot hides nothing.
 func (s *snapshot) hides(path string) bool {
 	for s != nil && path != "" {
-		if _, ok := s.unseen[path]; ok {
+		if _, ok := s.Unseen[path]; ok {
 			return true
 		}
 		path = path[:strings.LastIndexByte(path[:len(path)-1], '/')+1]
