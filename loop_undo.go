@@ -22,6 +22,7 @@ type undoer struct {
 }
 
 type undoTurn struct {
+	id     string
 	record *undoRecord
 	cancel func()
 	wanted chan struct{} // closed when a command is to run
@@ -46,7 +47,7 @@ func (a *agent) beginUndo(id string) {
 	}
 	a.tellChanges(checkout)
 	ctx, cancel := context.WithCancel(context.Background())
-	t := &undoTurn{record: newUndoRecord(a.p, checkout.root, id), cancel: cancel, wanted: make(chan struct{}), ready: make(chan struct{})}
+	t := &undoTurn{id: id, record: newUndoRecord(a.p, checkout.root, id), cancel: cancel, wanted: make(chan struct{}), ready: make(chan struct{})}
 	a.undo.turn = t
 	own := []string{a.sess.path, a.p.statePath(), a.p.cachePath(), a.cfg.scratchDir(a.p)}
 	go func() {
@@ -57,7 +58,9 @@ func (a *agent) beginUndo(id string) {
 		case <-t.wanted:
 		case <-time.After(undoHeadStart):
 		}
+		finishKilledTurns(a.p, checkout)
 		if t.camera, t.err = openCamera(a.p, checkout, own...); t.err == nil {
+			go t.camera.pulse(ctx)
 			t.before, t.err = t.camera.take(ctx, nil)
 		}
 		if here, _ := filepath.Rel(checkout.root, a.p.dir); t.before.hides(filepath.ToSlash(here) + "/") {
@@ -82,12 +85,18 @@ func (a *agent) awaitSnapshot(ctx context.Context) {
 		return
 	}
 	close(t.wanted)
+	if a.sess.path != filepath.Join(a.p.dir, sessionName) {
+		writeFile(undoPointerPath(a.p), 0o600, toJSON(undoPointer{undoFormat, a.sess.path, t.id}))
+	}
 	defer context.AfterFunc(ctx, t.cancel)()
 	if <-t.ready; ctx.Err() != nil && t.before == nil {
 		t.err = context.Cause(ctx)
-	} else {
-		a.warnOfUndo(t.err)
+		return
 	}
+	if t.err == nil {
+		t.err = t.camera.noteTurn(t.id, t.before)
+	}
+	a.warnOfUndo(t.err)
 }
 
 func (t *undoTurn) isWanted() bool {
@@ -114,38 +123,21 @@ func (a *agent) endUndo() {
 	}
 	t.cancel()
 	if <-t.ready; t.camera != nil {
-		defer t.camera.lock.Close()
+		defer t.camera.close()
 	}
 	if !t.isWanted() {
 		return
 	}
 	if t.err == nil {
-		t.err = t.finish()
+		t.err = t.record.finish(t.camera, t.before)
 		a.warnOfUndo(t.err)
 	}
 	if t.err != nil {
 		t.record.Missed, t.record.Summary = t.err.Error(), ""
 	}
 	a.warnOfUndo(t.record.save())
-	if a.sess.path != filepath.Join(a.p.dir, sessionName) {
-		writeFile(undoPointerPath(a.p), 0o600, toJSON(undoPointer{undoFormat, a.sess.path, a.task.Load().id}))
-	}
 	if t.record.Summary != "" {
 		a.emit(event{Type: evChanges, Text: a.mask(t.record.Summary)})
 	}
 	sweepUndo(a.p)
-}
-
-// finish takes the last snapshot. It runs after an interrupt too, when undo is most wanted.
-func (t *undoTurn) finish() error {
-	after, err := t.camera.take(context.Background(), t.before)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*maxUndoWait)
-	defer cancel()
-	if err = t.record.fill(ctx, t.camera, t.before, after); err != nil {
-		t.camera.spoil() // what it borrowed may be gone
-	}
-	return err
 }

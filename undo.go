@@ -78,6 +78,7 @@ func (h undoHistory) record(messages []*message) (r *undoRecord, unknown string,
 	turn := messages[lastTask(messages):]
 	checkout := findRepo(h.p.dir)
 	if checkout != nil {
+		finishKilledTurns(h.p, checkout)
 		r, err = loadUndoRecord(h.p, checkout.root, turn[0].Solo.Task)
 	}
 	switch {
@@ -90,7 +91,7 @@ func (h undoHistory) record(messages []*message) (r *undoRecord, unknown string,
 	case !slices.ContainsFunc(turn, func(m *message) bool { return m.Role == roleTool || m.Solo.Kind == kindSummary }):
 		return &undoRecord{p: h.p, root: checkout.root}, "", nil // no command ran
 	}
-	return nil, "no snapshots were kept (--no-undo, a crash, or too long ago)", nil
+	return nil, "no snapshots were kept (--no-undo, or too long ago)", nil
 }
 
 // move makes messages the conversation, after bringing the files of the last turn of turns to a side.

@@ -37,6 +37,7 @@ type undoRecord struct {
 
 	p         *proc
 	dir, root string
+	died      time.Time // by when solo was dead, if it was killed in the turn
 }
 
 // A fileChange is one path, before and after. A mode of "000000" means that it is absent.
@@ -115,6 +116,20 @@ func (r *undoRecord) changes(ctx context.Context, g git, flags ...string) (chang
 	return changes, err
 }
 
+// finish takes the last snapshot. It runs after an interrupt too, when undo is most wanted.
+func (r *undoRecord) finish(c *camera, before *snapshot) error {
+	after, err := c.take(context.Background(), before)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*maxUndoWait)
+	defer cancel()
+	if err = r.fill(ctx, c, before, after); err != nil {
+		c.spoil() // what it borrowed may be gone
+	}
+	return err
+}
+
 // fill copies into the record what changed between two of c's snapshots.
 func (r *undoRecord) fill(ctx context.Context, c *camera, before, after *snapshot) error {
 	r.Trees = [2]string{before.Tree, after.Tree}
@@ -167,6 +182,9 @@ func (r *undoRecord) fill(ctx context.Context, c *camera, before, after *snapsho
 		r.spare(changes, "perhaps moved from a place that undo does not cover", func(c fileChange, written time.Time) bool {
 			return written.Before(before.Time) && !held[c.blobs[sideAfter]]
 		})
+	}
+	if !r.died.IsZero() {
+		r.spare(changes, changedSince, func(_ fileChange, written time.Time) bool { return written.After(r.died) })
 	}
 	if rows != nil {
 		r.Summary = undoList(count(len(rows), "file")+" changed:", rows)

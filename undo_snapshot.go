@@ -67,19 +67,37 @@ var errUndoSlow = fmt.Errorf("a snapshot of this tree takes over %v", maxUndoWai
 
 // openCamera takes a camera that no other solo is using. own are paths to leave out.
 func openCamera(p *proc, r *repo, own ...string) (_ *camera, err error) {
-	c := &camera{p: p, repo: r}
+	var c *camera
+	for i := range maxUndoCameras {
+		c = newCamera(p, r, i)
+		if err = c.tryLock(); err != errLocked {
+			break
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
 	for _, path := range own {
 		if rel, err := filepath.Rel(realPath(r.root), realPath(path)); err == nil && rel != "." && filepath.IsLocal(rel) {
 			c.own = append(c.own, filepath.ToSlash(rel))
 		}
 	}
-	for i := range maxUndoCameras {
-		c.dir = p.statePath("undo", "cameras", fmt.Sprint(digest(realPath(r.root)), "-", i))
-		if c.lock, err = tryLock(filepath.Join(c.dir, "lock")); err != errLocked {
-			break
-		}
-	}
-	return c, err
+	return c, nil
+}
+
+func newCamera(p *proc, r *repo, i int) *camera {
+	return &camera{p: p, repo: r, dir: p.statePath("undo", "cameras", fmt.Sprint(digest(realPath(r.root)), "-", i))}
+}
+
+func (c *camera) tryLock() (err error) {
+	c.lock, err = tryLock(filepath.Join(c.dir, "lock"))
+	return err
+}
+
+// close ends the camera's turn.
+func (c *camera) close() {
+	os.Remove(c.notePath())
+	c.lock.Close()
 }
 
 func (c *camera) path(elem ...string) string {
@@ -164,9 +182,13 @@ func (c *camera) load(ctx context.Context) error {
 	if s.Slow {
 		return errUndoSlow
 	}
+	c.reopen()
+	return nil
+}
+
+func (c *camera) reopen() {
 	c.usual = undoUsualPerm(c.path())
 	os.Remove(c.path("index.lock")) // of a git that was stopped
-	return nil
 }
 
 // scan brings the index up to date with the working tree.

@@ -113,6 +113,42 @@ func TestUndoAfterAnInterrupt(t *testing.T) {
 	wantEqual(t, exists(w.path("f")), false)
 }
 
+func TestUndoAfterSoloIsKilled(t *testing.T) {
+	t.Parallel()
+	needsPOSIX(t)
+	for _, c := range []struct {
+		name, flag string
+		goesOn     bool
+	}{{"at once", "--new", false}, {"with no session", "--no-session", false}, {"after another turn", "--new", true}} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.write("a", "old")
+			w.initRepo()
+			w.write("loose", "untracked")
+			e := w.serve(calls("echo new >a; rm loose; echo x >f; sleep 100"))
+			cmd := w.command(c.flag, "go")
+			wait := w.start(cmd)
+			eventually(t, "the command runs", func() bool { data, _ := os.ReadFile(w.path("f")); return len(data) > 0 })
+			w.check(cmd.Process.Kill())
+			wait()
+			w.write("mine", "written later")
+			w.check(os.Chtimes(w.path("mine"), time.Time{}, time.Now().Add(time.Minute)))
+			if c.goesOn {
+				e.then(calls("echo newer >a"), says("done"))
+				w.ok("more")
+				w.ok("undo")
+				wantEqual(t, w.read("a"), "new\n")
+			}
+			wantContains(t, w.ok("undo").stdout, "spared 1 file, changed since:\n  mine\n")
+			wantEqual(t, w.read("a")+", "+w.read("loose")+", "+w.read("mine"), "old, untracked, written later")
+			wantEqual(t, exists(w.path("f")), false)
+			w.ok("redo")
+			wantEqual(t, w.read("a"), "new\n")
+		})
+	}
+}
+
 func TestUndoStoreIsBounded(t *testing.T) {
 	t.Parallel()
 	needsPOSIX(t) // for sparse files
@@ -142,12 +178,15 @@ func TestUndoOpensItsStoredFormats(t *testing.T) {
 	var record undoRecord
 	var stack redoStack
 	var last undoPointer
-	for name, v := range map[string]any{"turn": &record, "redo": &stack, "last": &last} {
+	var open openTurn
+	for name, v := range map[string]any{"turn": &record, "redo": &stack, "last": &last, "open": &open} {
 		if found, err := readUndoJSON("testdata/undo/"+name+"-1.json", v); !found {
 			t.Fatal(name, err)
 		}
 	}
 	wantEqual(t, record.Perms[sideBefore]["key"], 0o600)
+	wantEqual(t, open.Before.Tree, open.State.Tree)
+	wantEqual(t, open.Before.hides(".env"), true)
 	wantEqual(t, stack.Turns[0].Rest[0].Solo.Task, last.Task)
 
 	w := newWorld(t)
