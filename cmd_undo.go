@@ -79,6 +79,9 @@ func openUndoHistory(p *proc, args []string, change bool) (h undoHistory, _ erro
 	if s.path, err = s.store.find(p, last.Session); err != nil {
 		return h, err
 	}
+	if !exists(s.path) {
+		return h, withHint(errors.New("there is no conversation here"), "run this in the directory where solo ran")
+	}
 	if change {
 		if s.lock, err = s.store.lock(s.path); err == errLocked {
 			return h, withHint(errors.New("another solo has this session"), "use /undo and /redo there, or leave it first")

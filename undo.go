@@ -73,6 +73,10 @@ func withoutTurn(messages []*message, at int) []*message {
 	return kept
 }
 
+func mayHaveRun(m *message) bool {
+	return m.Role == roleTool && !strings.HasPrefix(m.Content, "[Not run: ") || m.Solo.Kind == kindSummary
+}
+
 // record returns what the turn that is last in messages did, or else why that is not known.
 func (h undoHistory) record(messages []*message) (r *undoRecord, unknown string, err error) {
 	turn := messages[lastTask(messages):]
@@ -88,8 +92,8 @@ func (h undoHistory) record(messages []*message) (r *undoRecord, unknown string,
 		return nil, r.Missed, nil
 	case checkout == nil:
 		return nil, "this is not a git repository", nil
-	case !slices.ContainsFunc(turn, func(m *message) bool { return m.Role == roleTool || m.Solo.Kind == kindSummary }):
-		return &undoRecord{p: h.p, root: checkout.root}, "", nil // no command ran
+	case !slices.ContainsFunc(turn, mayHaveRun):
+		return &undoRecord{p: h.p, root: checkout.root}, "", nil
 	}
 	return nil, "no snapshots were kept (--no-undo, or too long ago)", nil
 }
