@@ -11,9 +11,9 @@ VERSION := $(shell [ -e .git ] && { git describe --tags --match 'v[0-9]*' --abbr
 # inlined only in the packages where its time goes, generic functions get short
 # names, and functions lie close together.
 INLINED = runtime internal/runtime/... internal/abi internal/bytealg internal/byteorder internal/stringslite \
-	internal/sync sync/... math/bits unicode/utf8 bytes strings bufio reflect encoding/json encoding/binary
-BUILDFLAGS = -trimpath -buildvcs=false -tags nethttpomithttp2 -gcflags=all=-l $(INLINED:%=-gcflags=%=) \
-	-gcflags='solo=-l -d=maxshapelen=64' -ldflags='-s -w -funcalign=8 -X main.release=$(VERSION)'
+	internal/sync sync/... math/bits unicode/utf8 bytes strings bufio encoding/json encoding/binary
+BUILDFLAGS = -trimpath -buildvcs=false -tags nethttpomithttp2 -gcflags='all=-l -d=maxshapelen=64' $(INLINED:%=-gcflags=%=) \
+	-ldflags='-s -w -funcalign=4 -X main.release=$(VERSION)'
 
 # Paths reach the recipes as variables of the shell, so that any character is safe in them.
 BINARY = solo$(shell $(GO) env GOEXE)

@@ -69,6 +69,7 @@ func run(p *proc, args []string) error {
 
 // runAgent runs one task, or the REPL if there is none.
 func runAgent(p *proc, args []string) error {
+	growStack(0)
 	cfg := newConfig()
 	line, err := splitArgs(cfg.settings(), args, true)
 	if err == nil {

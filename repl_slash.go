@@ -88,11 +88,6 @@ func (r *repl) slashFor(line string) func(context.Context) error {
 	return func(context.Context) error { return r.parameter(strings.ReplaceAll(name, "-", "_"), arg) }
 }
 
-// namesKey catches near misses of /api_key, which would send a key as a parameter.
-func namesKey(name string) bool {
-	return slices.Contains([]string{"apikey", "key"}, strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)))
-}
-
 // parameter shows or sets a model parameter.
 func (r *repl) parameter(name, text string) error {
 	if reservedParam(name) {

@@ -104,3 +104,8 @@ func showKey(key string) string {
 	}
 	return "****" + tail(key, 4)
 }
+
+// namesKey catches near misses of /api_key, which would send a key as a parameter.
+func namesKey(name string) bool {
+	return slices.Contains([]string{"apikey", "key"}, strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)))
+}
