@@ -43,8 +43,11 @@ lint:
 	for script in $(wildcard scripts/*.go); do $(GO) vet $$script && $(GO) run $(STATICCHECK) $$script || exit; done
 
 # BENCH narrows it, as in: make bench BENCH=Ledger
+# It runs a copy, as an installed solo is. Linux caches the linker's own output in
+# larger pieces, which shows as up to 1 MiB more of shared RSS.
 bench: build
-	$(GOTEST) -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m .
+	tmp=$$(mktemp -d) && trap 'rm -rf "$$tmp"' EXIT && cp "$$BINARY" "$$tmp/solo" && \
+	SOLO_TEST_BINARY=$$tmp/solo $(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m .
 
 soak: build
 	SOLO_SOAK=1000 $(GOTEST) -count=1 -timeout 2h -run Soak -v .

@@ -42,6 +42,12 @@ func parseTranscript(data []byte) *transcript {
 	if t.isSession = len(bytes.TrimSpace(text)) == 0; t.isSession {
 		return t
 	}
+	start, lines, _ := bytes.Cut(text, []byte("\n \"messages\": [\n"))
+	if lines, whole := bytes.CutSuffix(lines, []byte(sessionClosing)); whole {
+		if t.messages = decodeLines(lines); t.messages != nil {
+			text = append(slices.Clip(start), `"messages": []}`...)
+		}
+	}
 	if t.damage = t.decode(text); bytes.IndexByte(text[:min(len(text), 4)], 0) >= 0 {
 		t.damage = errors.New("it is UTF-16 or binary, not UTF-8")
 	}
@@ -55,6 +61,32 @@ func parseTranscript(data []byte) *transcript {
 		t.tidy = bytes.HasPrefix(data, t.header.encode()) && bytes.HasSuffix(data, last) && utf8.Valid(data)
 	}
 	return t
+}
+
+// decodeLines is the quick way through messages that stand one a line: halves
+// of a long file are read at once. It returns nil if any line is not as solo writes it.
+func decodeLines(data []byte) (messages []*message) {
+	separator := []byte(",\n")
+	if i := bytes.Index(data[len(data)/2:], separator); i >= 0 && len(data) > 1<<20 {
+		rest := make(chan []*message)
+		go func() { rest <- decodeLines(data[len(data)/2+i+len(separator):]) }()
+		if first, second := decodeLines(data[:len(data)/2+i]), <-rest; first != nil && second != nil {
+			return append(first, second...)
+		}
+		return nil
+	}
+	for line := range bytes.SplitSeq(data, separator) {
+		m := &message{stored: line}
+		if json.Unmarshal(line, m) != nil || !knownRole(m.Role) {
+			return nil
+		}
+		messages = append(messages, m)
+	}
+	return messages
+}
+
+func knownRole(role string) bool {
+	return role == roleSystem || role == roleUser || role == roleAssistant || role == roleTool
 }
 
 func (t *transcript) decode(data []byte) error {
@@ -99,9 +131,8 @@ func (t *transcript) decodeMessages(dec *json.Decoder, data []byte) error {
 	for dec.More() {
 		m, start := new(message), dec.InputOffset()
 		err := dec.Decode(m)
-		m.stored = bytes.TrimLeft(data[start:dec.InputOffset()], ", \t\r\n")
 		if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && e.Field == "content" {
-			err = m.decodeParts(m.stored)
+			err = m.decodeParts(bytes.TrimLeft(data[start:dec.InputOffset()], ", \t\r\n"))
 		}
 		if err != nil {
 			return err
@@ -109,7 +140,7 @@ func (t *transcript) decodeMessages(dec *json.Decoder, data []byte) error {
 		if m.Role == "developer" {
 			m.Role = roleSystem
 		}
-		if !slices.Contains([]string{roleSystem, roleUser, roleAssistant, roleTool}, m.Role) {
+		if !knownRole(m.Role) {
 			return fmt.Errorf("a message has the role %q", head(m.Role, 40))
 		}
 		t.messages = append(t.messages, m)

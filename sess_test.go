@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -159,4 +160,19 @@ func TestSessionOverTheLimitIsRefused(t *testing.T) {
 	w.write(sessionName, "")
 	w.check(os.Truncate(w.path(sessionName), maxSessionFile+1))
 	wantContains(t, w.solo("go").String(), "exit 1", "over the limit of 512 MiB", "move it away")
+}
+
+func TestSessionOfManyMegabytesLoadsInOrder(t *testing.T) {
+	w, s := newWorld(t), new(session)
+	for i := range 500 {
+		s.add(userMessage(strings.Repeat(strconv.Itoa(i)+",\n", 2000)))
+	}
+	w.check(s.writeTo(w.path("long")))
+	data := []byte(w.read("long"))
+	loaded := parseTranscript(data)
+	wantEqual(t, loaded.tidy && bytes.Equal(toJSON(loaded.messages), s.snapshot()), true)
+
+	loaded = parseTranscript(bytes.Replace(data, []byte(`"content":"400,`), []byte("\x00"), 1))
+	wantEqual(t, len(loaded.messages), 400)
+	wantEqual(t, loaded.damage != nil, true)
 }

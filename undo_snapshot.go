@@ -108,8 +108,8 @@ func (c *camera) path(elem ...string) string {
 func undoGit(p *proc, dir, root string, config ...string) git {
 	g := p.git(root)
 	g.env = g.env.without("GIT_CONFIG_PARAMETERS", "GIT_LITERAL_PATHSPECS", "GIT_DIFF_OPTS").with("GIT_DIR="+dir, "GIT_WORK_TREE="+root, "GIT_OPTIONAL_LOCKS=1")
-	config = append(slices.Clip(config), "core.hooksPath="+filepath.Join(dir, "none"), "core.fsmonitor=", "core.untrackedCache=false", "core.splitIndex=false",
-		"core.sparseCheckout=false", "core.ignoreStat=false", "core.safecrlf=false", "core.quotePath=false", "core.compression=1", "index.skipHash=true")
+	config = append(slices.Clip(config), "core.hooksPath="+filepath.Join(dir, "none"), "core.fsmonitor=", "core.untrackedCache=false", "core.splitIndex=true", "splitIndex.sharedIndexExpire=now",
+		"core.sparseCheckout=false", "core.ignoreStat=false", "core.safecrlf=false", "core.quotePath=false", "core.compression=1")
 	for i, setting := range config {
 		config[i] = shellQuote(setting)
 	}
