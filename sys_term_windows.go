@@ -46,10 +46,10 @@ func (k *keyboard) wake() { windows.SetEvent(k.event) }
 
 // A consoleRecord is an INPUT_RECORD, laid out for a key.
 type consoleRecord struct {
-	kind, _                    uint16
-	down                       int32
-	repeats, key, _, character uint16
-	modifiers                  uint32
+	kind, _              uint16
+	down                 int32
+	_, key, _, character uint16
+	modifiers            uint32
 }
 
 // read waits for input for at most patience; 0 is for ever.
