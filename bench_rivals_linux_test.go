@@ -48,18 +48,18 @@ func BenchmarkRivals(b *testing.B) {
 	}
 	race := &contest{w: w}
 	url := serveFunc(b, race.serve).URL + "/v1"
-	w.setenv("SOLO_ENDPOINT="+url, "PI_CODING_AGENT_DIR="+w.home, "PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PI_TELEMETRY=0", "CODEX_HOME="+w.home, "SHELL=/bin/bash")
-	w.write("~/models.json", `{"providers":{"local":{"baseUrl":"`+url+`","api":"openai-completions","apiKey":"none","models":[{"id":"m"}]}}}`)
-	w.write("~/config.toml", `model = "m"
+	w.setenv("SOLO_ENDPOINT="+url, "PI_CODING_AGENT_DIR="+w.path("~/pi"), "PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PI_TELEMETRY=0", "CODEX_HOME="+w.path("~/codex"), "SHELL=/bin/bash")
+	w.write("~/pi/models.json", `{"providers":{"local":{"baseUrl":"`+url+`","api":"openai-completions","apiKey":"none","models":[{"id":"m"}]}}}`)
+	w.write("~/codex/config.toml", `model = "m"
 model_provider = "local"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
-features = {apps = false, plugins = false, remote_plugin = false, daemon_auto_start = false, daemon_updates = false, api_key_model_discovery = false, shell_snapshot = false}
+features = {apps = false, plugins = false, remote_plugin = false, daemon_auto_start = false, daemon_updates = false}
 model_providers.local = {name = "local", base_url = "`+url+`", wire_api = "responses"}
 `)
 	bash := func(command string) toolCall { return calls(command).calls[0] }
-	all := []*contestant{{name: "solo", argv: []string{soloBinary(), "--new", "hi"}, call: bash}}
+	all := []*contestant{{name: "solo", argv: []string{soloBinary(), "hi"}, call: bash}}
 	if pi != "" {
 		all = append(all, &contestant{name: "pi", argv: []string{pi, "--provider", "local", "--model", "m", "-p", "hi"}, call: bash})
 	}
@@ -73,6 +73,7 @@ model_providers.local = {name = "local", base_url = "`+url+`", wire_api = "respo
 	for range 7 {
 		bare = append(bare, medians(contestRounds, w.timed(w.proc().lookPath("bash"), "-c", "true"))...)
 		for _, c := range all {
+			os.Remove(w.path(sessionName)) // each begins a conversation
 			race.run(c)
 		}
 	}

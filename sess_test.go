@@ -176,3 +176,12 @@ func TestSessionOfManyMegabytesLoadsInOrder(t *testing.T) {
 	wantEqual(t, len(loaded.messages), 400)
 	wantEqual(t, loaded.damage != nil, true)
 }
+
+func TestSessionPinsSampleOpens(t *testing.T) {
+	w := newWorld(t)
+	data, err := os.ReadFile("testdata/formats/pins-1.json")
+	w.check(err)
+	w.write(sessionName, "")
+	w.write(newSessionStore(w.proc(), newConfig()).sidePath("pins", w.path(sessionName)), string(data))
+	wantContains(t, w.pipe("/endpoint\n/timeout\n").stdout, "endpoint: https://llm.example.com/v1\ntimeout: 30 s")
+}
