@@ -91,6 +91,10 @@ func (d *doctor) checkConfig(flags []flagValue) {
 		return
 	}
 	d.client = c
+	if err := d.checkGuards(); err != nil {
+		d.fail("config", err, "correct that setting or file")
+		return
+	}
 	var files []string
 	for _, path := range []string{d.p.configPath("config.json"), d.cfg.projectPath("config.json")} {
 		if exists(path) {
@@ -105,6 +109,25 @@ func (d *doctor) checkConfig(flags []flagValue) {
 	default:
 		d.say("ok", "config", text)
 	}
+}
+
+// checkGuards reads the settings that only a task would otherwise read.
+func (d *doctor) checkGuards() error {
+	_, err := newGuardRules(d.cfg)
+	for _, h := range loadHooks(d.p, d.cfg, func(err error) { d.cfg.notices = append(d.cfg.notices, err.Error()) }) {
+		err = cmp.Or(err, h.err)
+	}
+	if err != nil || !d.cfg.sandbox {
+		return err
+	}
+	box, err := newSandbox(d.p, d.cfg)
+	if err != nil {
+		return err
+	}
+	if _, err := box.confiner(); err != nil {
+		return withHint(fmt.Errorf("cannot use the sandbox: %w", err), "use a container or --confirm instead")
+	}
+	return nil
 }
 
 func (d *doctor) checkShell(ctx context.Context) {
