@@ -131,7 +131,7 @@ func completionsOf(p *proc, subs []subcommand, earlier []string, current string)
 
 // allFlags returns the flags that s takes, given solo's own.
 func (s subcommand) allFlags(settings []setting) []setting {
-	if slices.Contains([]string{"setup", "login", "logout", "models", "config", "sessions", "doctor"}, s.name) {
+	if slices.Contains([]string{"setup", "login", "logout", "models", "config", "sessions", "undo", "redo", "diff", "work", "doctor"}, s.name) {
 		return slices.Concat(s.flags, settings)
 	}
 	if _, listed := findFlag(s.flags, "help"); listed {

@@ -77,6 +77,19 @@ func TestCompletionAndManFollowTheTables(t *testing.T) {
 	}
 }
 
+// The value is a bad one, so that no subcommand gets further than its flags.
+func TestCompletionOffersSettingsWhereTheyAreTaken(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for _, sub := range subcommands() {
+		r := w.solo(sub.name, "--max-tools=many")
+		taken := strings.Contains(r.stdout+r.stderr, `"many" is not`)
+		if offered := completionsOf(w.proc(), subcommands(), []string{sub.name}, "--max-tool") != nil; offered != taken {
+			t.Errorf("solo %s --max-tools: offered is %v, but %v", sub.name, offered, r)
+		}
+	}
+}
+
 func TestManRendersCleanly(t *testing.T) {
 	t.Parallel()
 	needsPrograms(t, "groff")
@@ -87,7 +100,8 @@ func TestManRendersCleanly(t *testing.T) {
 	r := w.start(cmd)()
 	wantEqual(t, r.stderr, "")
 	wantEqual(t, strings.Count(r.stdout, awkward), 2)
-	wantContains(t, r.stdout, "-m, --model ID", "[SOLO_TEMPERATURE, SOLO_TEMP]", "EXIT STATUS")
+	wantContains(t, r.stdout, "-m, --model ID", "[SOLO_TEMPERATURE, SOLO_TEMP]", "EXIT STATUS", "128 + N")
+	wantEqual(t, strings.Count(r.stdout, "-h, --help"), 1)
 	wantContains(t, w.ok("man").stdout, ".TH SOLO 1")
 }
 

@@ -76,7 +76,8 @@ func manText(subs []subcommand) string {
 	m.item("0", "done")
 	m.item(fmt.Sprint(statusFailed), "failed, unreachable, or a limit was reached")
 	m.item(fmt.Sprint(statusUsage), "a mistake in the command line or the settings")
-	m.item(fmt.Sprint(exitStatusOf(errInterrupted)), "interrupted")
+	m.item("128 + N", "stopped by signal N, so 130 after Ctrl-C")
+	m.WriteString(".PP\nA task of the form !COMMAND exits as the command did.\n")
 	return m.String()
 }
 
@@ -95,7 +96,9 @@ func (m *manPage) subcommand(sub subcommand) {
 	if len(sub.flags) > 0 {
 		m.WriteString(".RS\n")
 		for _, s := range sub.flags {
-			m.item(s.flagForm(), s.describe())
+			if s.name != "help" {
+				m.item(s.flagForm(), s.describe())
+			}
 		}
 		m.WriteString(".RE\n")
 	}
