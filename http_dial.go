@@ -137,6 +137,9 @@ func dialHint(err error) string {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return "check the host's name and the network; with no /etc/resolv.conf, give a name server with --dns"
 	}
+	if _, notTLS := errors.AsType[tls.RecordHeaderError](err); notTLS || errors.Is(err, http.ErrSchemeMismatch) {
+		return "the server does not speak TLS there; check the port, or begin the address with http://"
+	}
 	if errors.Is(err, errNoCerts) {
 		return `name a DER file, or a UTF-8 one with "-----BEGIN CERTIFICATE-----" lines`
 	}

@@ -132,6 +132,13 @@ func TestDialNamesTheFixForACertificate(t *testing.T) {
 	}
 }
 
+func TestDialNamesTheFixForAPlainServer(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.wantFailure(1, []string{"--endpoint", strings.Replace(w.serve().url, "http:", "https:", 1), "hi"}, "begin the address with http://")
+	wantContains(t, dialHint(tls.RecordHeaderError{}), "http://") // an answer that is not even HTTP
+}
+
 func TestDialAsksTheGivenNameServer(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
