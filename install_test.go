@@ -184,7 +184,7 @@ func TestInstallPlacesAndVersions(t *testing.T) {
 	wantRun(t, w.install("PATH="+w.tmp+":"+w.path("~/.local/bin")), 0, filepath.Join(w.tmp, "solo")+" comes before it")
 
 	wantRun(t, w.install("SOLO_VERSION=9.9.9"), 1, "cannot download", "v9.9.9")
-	wantRun(t, w.install("SOLO_VERSION=9.9.9", "SOLO_BASE_URL="+base+"/releases/latest/download"), 1, "no solo 9.9.9")
+	wantRun(t, w.install("SOLO_VERSION=9.9.9", "SOLO_BASE_URL="+base+"/releases/latest/download"), 1, "no solo 9.9.9", "check SOLO_VERSION")
 	wantRun(t, w.install("SOLO_BASE_URL="), 1, "set SOLO_BASE_URL")
 	wantRun(t, w.install("HOME="), 1, "set SOLO_INSTALL_DIR")
 	wantRun(t, w.install("SOLO_INSTALL_DIR="+filepath.Join(w.tmp, "solo", "x")), 1, "cannot write")

@@ -74,7 +74,7 @@ choose() {
 		solo_*_"${os}_$arch.tar.gz") [ -n "$version" ] || return 0 ;;
 		esac
 	done <"$stage/sums"
-	die "$base has no solo${version:+ $version} for $os/$arch" "hint: with Go, \"make install\" builds it from source"
+	die "$base has no solo${version:+ $version} for $os/$arch" "hint: ${version:+check SOLO_VERSION; }with Go, \"make install\" builds it from source"
 }
 
 advise() {
