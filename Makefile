@@ -15,7 +15,7 @@ INLINED = runtime internal/runtime/... internal/abi internal/bytealg internal/by
 BUILDFLAGS = -trimpath -buildvcs=false -tags nethttpomithttp2 -gcflags='all=-l -d=maxshapelen=64' $(INLINED:%=-gcflags=%=) \
 	-ldflags='-s -w -funcalign=4 -X main.release=$(VERSION)'
 
-# Paths reach the recipes as variables of the shell, so that any character is safe in them.
+# Paths reach the recipes as variables of the shell, so that spaces and quotes are safe in them.
 BINARY = solo$(shell $(GO) env GOEXE)
 export BINARY PREFIX BINDIR DIR DESTDIR
 
@@ -54,7 +54,7 @@ soak: build
 
 # EVAL narrows it and FLAGS go to solo, as in: make eval EVAL=crlf FLAGS='--model qwen3'
 eval: build
-	@$(GO) run scripts/eval.go -solo "$$BINARY" -run '$(EVAL)' -- $(FLAGS)
+	@$(GO) run scripts/eval.go -solo "$$BINARY" -run '$(value EVAL)' -- $(FLAGS)
 
 # TARGETS narrows it, as in: make dist TARGETS=linux/amd64
 dist:
@@ -62,10 +62,10 @@ dist:
 
 # places sets $bin and $share. The manual and the completions go under PREFIX,
 # unless DIR or BINDIR names a folder for the binary alone.
-places = set -e; \
+places = set -e; umask 022; \
 	expand() { case $$1 in '~' | '~/'*) printf %s "$$DESTDIR$$HOME$${1\#?}";; *) printf %s "$$DESTDIR$$1";; esac; }; \
 	prefix=$${PREFIX:-'~/.local'}; \
-	bin=$$(expand "$${DIR:-$${BINDIR:-$$prefix/bin}}"); \
+	bin=$$(expand "$${DIR:-$${BINDIR:-$${prefix%/}/bin}}"); \
 	share=$$([ -n "$$DIR$$BINDIR" ] || expand "$$prefix/share"); \
 	name=$${BINARY\#\#*/}
 extras = extra man/man1/solo.1 man; \

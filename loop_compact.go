@@ -100,6 +100,10 @@ func (a *agent) compact(ctx context.Context, focus string) error {
 			return err
 		}
 	}
+	if m.compactions == 0 && sizeOf(said)+len(summary)+sizeOf(recent) >= sizeOf(rest) { // it was asked for, not needed
+		a.emit.notice("a summary would be no shorter, so the conversation is as it was")
+		return nil
+	}
 	archive, err := a.sess.archive()
 	if err != nil {
 		a.emit.notice("%v", err)

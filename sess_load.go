@@ -56,7 +56,7 @@ func parseTranscript(data []byte) *transcript {
 			t.header.Solo.Pinned = append(t.header.Solo.Pinned, name)
 		}
 		slices.Sort(t.header.Solo.Pinned)
-	} else if t.damage == nil && len(t.messages) > 0 {
+	} else if t.header.Solo.Format == sessionFormat && t.damage == nil && len(t.messages) > 0 {
 		last := append(toJSON(t.messages[len(t.messages)-1]), sessionClosing...)
 		t.tidy = bytes.HasPrefix(data, t.header.encode()) && bytes.HasSuffix(data, last) && utf8.Valid(data)
 	}
