@@ -87,8 +87,8 @@ func (a *agent) compact(ctx context.Context, focus string) error {
 	// a fifth to the latest exchanges; the work to come needs what is left.
 	fits >>= max(m.compactions-1, 0)
 	words, _ := usersWords(rest, fits/2)
-	share := min(max(fits-sizeOf(words), 0)/5, max(sizeOf(rest)/5, minRoom), maxKept)
-	older, recent := splitRecent(rest, share)
+	share := min(max(fits-sizeOf(words), 0)/5, maxKept)
+	older, recent := splitRecent(rest, min(share, sizeOf(rest)/5), share)
 	said, whole := usersWords(older, fits/2)
 	if !whole {
 		a.emit.notice("your own messages no longer all fit the model's context; the longest are cut or summarised")
@@ -99,10 +99,6 @@ func (a *agent) compact(ctx context.Context, focus string) error {
 		if summary, err = a.summarise(ctx, older, focus, share); err != nil {
 			return err
 		}
-	}
-	if m.compactions == 0 && sizeOf(said)+len(summary)+sizeOf(recent) >= sizeOf(rest) { // it was asked for, not needed
-		a.emit.notice("a summary would be no shorter, so the conversation is as it was")
-		return nil
 	}
 	archive, err := a.sess.archive()
 	if err != nil {
@@ -120,12 +116,12 @@ func (a *agent) compact(ctx context.Context, focus string) error {
 	return nil
 }
 
-// splitRecent keeps the latest whole exchanges that fit in share bytes. The last
-// is always kept, since the model has yet to act on it, and is cut to fit.
-func splitRecent(messages []*message, share int) (older, recent []*message) {
+// splitRecent keeps the latest whole exchanges that fit in want bytes. The last
+// is always kept, since the model has yet to act on it, and is cut to fit share.
+func splitRecent(messages []*message, want, share int) (older, recent []*message) {
 	at, size := len(messages), 0
 	for i, m := range slices.Backward(messages) {
-		if size += m.size(); size > share && at < len(messages) {
+		if size += m.size(); size > want && at < len(messages) {
 			break
 		}
 		if m.Role != roleTool {
