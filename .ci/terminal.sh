@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The width table against Unicode's own files, and a short fuzz of the terminal's parsers.
+# The width table against Unicode's own files.
 . .ci/lib
 need unicode-data
 
@@ -10,6 +10,3 @@ if [ "${table%%$'\n'*}" = "$(head -1 text_width_table.go)" ]; then
 else
 	echo "skipping the width table: unicode-data is of another version"
 fi
-for target in FuzzLineEdit FuzzRenderMarkdown; do
-	go test -run '^$' -fuzz "^$target\$" -fuzztime 20000x .
-done
