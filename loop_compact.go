@@ -100,10 +100,7 @@ func (a *agent) compact(ctx context.Context, focus string) error {
 			return err
 		}
 	}
-	archive, err := a.sess.archive()
-	if err != nil {
-		a.emit.notice("%v", err)
-	}
+	archive := a.sess.archiveOrOwe()
 	intro := "[Earlier work was summarised to save room."
 	if archive != "" {
 		intro += " To find any detail, grep " + filepath.ToSlash(archive)

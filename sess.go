@@ -39,6 +39,7 @@ type session struct {
 
 	file     fs.FileInfo // as we left it; nil if it has to be written whole
 	written  []byte      // the header in it
+	owed     bool        // an archive of it
 	warned   bool
 	excluded bool
 }
@@ -153,7 +154,10 @@ func (s *session) save() {
 		return
 	}
 	s.file, s.written = nil, s.header.encode()
-	err := s.writeTo(s.path)
+	err := s.settle()
+	if err == nil {
+		err = s.writeTo(s.path)
+	}
 	if err == nil {
 		s.file, err = statOpen(s.path)
 		err = cmp.Or(err, s.store.savePins(s.path, s.pins))
@@ -219,12 +223,30 @@ func (s *session) replace(messages []*message) {
 	s.save()
 }
 
-// rewrite archives the conversation, if it can, and replaces it.
-func (s *session) rewrite(messages []*message) (archive string) {
-	archive, err := s.archive()
-	if err != nil {
-		s.notify.notice("%v", err)
+// archiveOrOwe is archive for a change that goes ahead anyway. If it fails, the
+// file on disk is the only copy, and is not written over until there is another.
+func (s *session) archiveOrOwe() string {
+	path, err := s.archive()
+	s.owed = s.owed || err != nil
+	return path
+}
+
+// settle makes the archive that is owed, from the file itself.
+func (s *session) settle() error {
+	if !s.owed || !exists(s.path) {
+		return nil
 	}
+	data, err := readFile(s.path, maxSessionFile)
+	if err == nil {
+		err = writeFile(s.store.newPath(archiveKind), 0o600, data)
+	}
+	s.owed = err != nil
+	return err
+}
+
+// rewrite archives the conversation and replaces it.
+func (s *session) rewrite(messages []*message) (archive string) {
+	archive = s.archiveOrOwe()
 	s.replace(messages)
 	return archive
 }

@@ -185,3 +185,23 @@ func TestSessionPinsSampleOpens(t *testing.T) {
 	w.write(newSessionStore(w.proc(), newConfig()).sidePath("pins", w.path(sessionName)), string(data))
 	wantContains(t, w.pipe("/endpoint\n/timeout\n").stdout, "endpoint: https://llm.example.com/v1\ntimeout: 30 s")
 }
+
+func TestSessionIsNotWrittenOverWithoutAnArchive(t *testing.T) {
+	w := newWorld(t)
+	var notices string
+	s, err := openSession(w.proc(), newConfig(), nil, func(e event) { notices += e.Text })
+	w.check(err)
+	defer s.close()
+	s.begin(&message{Role: roleSystem, Content: "s"})
+	s.add(userMessage("precious"))
+	w.write("~/sessions", "in the way")
+	s.rewrite(s.messages[:1:1])
+	s.add(userMessage("later"))
+	wantContains(t, w.read(sessionName)+notices, "precious", "goes on in memory")
+
+	w.check(os.Remove(w.path("~/sessions")))
+	s.add(userMessage("last"))
+	archives, _ := filepath.Glob(w.path("~/sessions/*/archive-*.json"))
+	wantContains(t, w.read(archives[0]), "precious")
+	wantEqual(t, len(parseTranscript([]byte(w.read(sessionName))).messages), 3)
+}

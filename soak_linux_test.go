@@ -87,7 +87,7 @@ func (s *soak) respond(r *seenRequest) (a answer) {
 		for _, m := range r.messages {
 			if m.Role == roleTool && m.CallID[0] == 'c' {
 				s.finished = append(s.finished, `"tool_call_id":"`+m.CallID+`"`)
-			} else if strings.HasPrefix(m.Content, "task ") || strings.HasPrefix(m.Content, "answer ") {
+			} else if m.Role != roleTool && (strings.HasPrefix(m.Content, "task ") || strings.HasPrefix(m.Content, "answer ")) {
 				s.finished = append(s.finished, `"content":"`+m.Content+`"`)
 			}
 		}
