@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 )
 
 type reply struct {
@@ -43,6 +44,9 @@ func (r *reply) read(body io.Reader) error {
 		if string(data) == "[DONE]" {
 			r.finished = r.finished || r.q.API == "chat"
 			break
+		}
+		if !utf8.Valid(data) { // parts of it go back as they came
+			data = []byte(validText(string(data)))
 		}
 		if err := parser.feed(data); err != nil {
 			return err
