@@ -15,7 +15,7 @@ func (w *world) fillLedger(tasks int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	words := strings.Fields("the a to of in when retry parser cache client server timeout request handler config error test flaky migrate schema index token refresh upload queue worker memory leak")
 	prose := func(n int) string {
-		return strings.Join(viewsOf(make([]int, n), func(int) string { return words[random.IntN(len(words))] }), " ")
+		return strings.Join(mapped(make([]int, n), func(int) string { return words[random.IntN(len(words))] }), " ")
 	}
 	data, seq, events, sessions := []byte(w.read(".git/solo/journal")), 1, 0, 0
 	now := ledgerTime(time.Now().UnixMilli())

@@ -17,8 +17,9 @@ type subcommand struct {
 	run   func(p *proc, args []string) error
 	verbs []string  // the words that may come next, for completion
 	flags []setting // its own flags, for help and completion
-	// selfHelp says that run answers --help and words its own usage errors.
-	selfHelp bool
+
+	settings bool // it takes solo's own flags too
+	selfHelp bool // run answers --help and words its own usage errors
 }
 
 // call runs the subcommand. Words that it cannot take may have been meant as a

@@ -14,6 +14,12 @@ import (
 	"strings"
 )
 
+const completionHelp = `Add one line to the shell's start-up file:
+  bash        eval "$(solo completion bash)"
+  zsh         eval "$(solo completion zsh)"      (after compinit)
+  fish        solo completion fish | source
+  powershell  solo completion powershell | Out-String | Invoke-Expression`
+
 // Bash cuts its own words at "=" and ":", so the script splits the line itself
 // and takes off each candidate what bash will not replace.
 const bashCompletion = `_solo() {
@@ -131,7 +137,7 @@ func completionsOf(p *proc, subs []subcommand, earlier []string, current string)
 
 // allFlags returns the flags that s takes, given solo's own.
 func (s subcommand) allFlags(settings []setting) []setting {
-	if slices.Contains([]string{"setup", "login", "logout", "models", "config", "sessions", "undo", "redo", "diff", "work", "doctor"}, s.name) {
+	if s.settings {
 		return slices.Concat(s.flags, settings)
 	}
 	if _, listed := findFlag(s.flags, "help"); listed {
@@ -152,7 +158,7 @@ func flagWantingValue(flags []setting, args []string) *setting {
 }
 
 // flagValues lists a flag's choices; for a model, those of the cached listing.
-func flagValues(p *proc, s setting, earlier []string) (values []string) {
+func flagValues(p *proc, s setting, earlier []string) []string {
 	if s.name != "provider" && s.name != "model" {
 		return s.choices()
 	}
@@ -164,17 +170,10 @@ func flagValues(p *proc, s setting, earlier []string) (values []string) {
 		return providerNames(all)
 	}
 	if c, err := newClient(p, cfg); err == nil {
-		cached, _ := c.cachedModels()
-		for _, m := range c.withConfigured(cached) {
-			values = append(values, m.ID)
-		}
+		return c.modelIDs()
 	}
-	return values
+	return nil
 }
 
 // needsNoQuotes keeps what a server calls a model from becoming shell syntax.
-func needsNoQuotes(word string) bool {
-	return word != "" && word[0] != '@' && !strings.ContainsFunc(word, func(r rune) bool {
-		return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("-_./:=@+", r))
-	})
-}
+func needsNoQuotes(word string) bool { return madeOf(word, "-_./:=@+") && word[0] != '@' }

@@ -10,10 +10,7 @@ import (
 )
 
 func runConfig(p *proc, args []string) error {
-	cfg, words, err := loadConfig(p, args)
-	if err == nil {
-		err = wantWords(words, 0, 0)
-	}
+	cfg, _, err := loadConfig(p, args, 0)
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,9 @@ const (
 	doctorModelPatience = 2 * time.Minute  // a local model may have to load
 )
 
+const doctorHelp = `It takes solo's own flags, and prints no secret. To try the key and the model it
+sends one short request; --offline sends none. It exits 1 if a check fails.`
+
 type doctor struct {
 	p      *proc
 	cfg    *config
@@ -117,17 +120,10 @@ func (d *doctor) checkGuards() error {
 	for _, h := range loadHooks(d.p, d.cfg, func(err error) { d.cfg.notices = append(d.cfg.notices, err.Error()) }) {
 		err = cmp.Or(err, h.err)
 	}
-	if err != nil || !d.cfg.sandbox {
-		return err
+	if err == nil && d.cfg.sandbox {
+		_, err = openSandbox(d.p, d.cfg)
 	}
-	box, err := newSandbox(d.p, d.cfg)
-	if err != nil {
-		return err
-	}
-	if _, err := box.confiner(); err != nil {
-		return withHint(fmt.Errorf("cannot use the sandbox: %w", err), "use a container or --confirm instead")
-	}
-	return nil
+	return err
 }
 
 func (d *doctor) checkShell(ctx context.Context) {
@@ -271,7 +267,7 @@ func (d *doctor) askModel(ctx context.Context) (err error) {
 		}
 	}
 	var spoke atomic.Bool
-	_, err = c.ask(ctx, []*message{{Role: roleSystem, Content: "This is a connection test."}, userMessage("Say ok.")}, true, func(e event) {
+	_, err = c.ask(ctx, connectionTest(), true, func(e event) {
 		if e.Type == evText || e.Type == evReasoning {
 			spoke.Store(true)
 			stop()

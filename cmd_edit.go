@@ -3,25 +3,17 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 	"time"
 )
 
-// editSubcommands returns edit, patch, undo, redo, diff and trust.
-func editSubcommands() []subcommand {
-	return append([]subcommand{
-		{name: "edit", args: "[--all] FILE", help: "replace exact lines of a file, given as blocks on stdin", run: runEdit, flags: editFlags(new(bool)),
-			more: "<<<<<<< SEARCH\nold lines\n=======\nnew lines\n>>>>>>> REPLACE\n\n" +
-				"Each search must match whole lines, once. All blocks apply or none does.\nAn empty search makes a new file."},
-		{name: "patch", args: "[PATCH]", help: `apply a "*** Begin Patch" patch, given on stdin or as the argument`, run: runPatch,
-			more: "All of it applies or none does. In the agent's commands, apply_patch is the same."},
-	}, append(undoSubcommands(), trustSubcommand())...)
-}
+const editHelp = "<<<<<<< SEARCH\nold lines\n=======\nnew lines\n>>>>>>> REPLACE\n\n" +
+	"Each search must match whole lines, once. All blocks apply or none does.\nAn empty search makes a new file."
+
+const patchHelp = "All of it applies or none does. In the agent's commands, apply_patch is the same."
 
 func editFlags(all *bool) []setting {
 	return []setting{{name: "all", value: all, help: "replace every match"}}
@@ -29,10 +21,7 @@ func editFlags(all *bool) []setting {
 
 func runEdit(p *proc, args []string) error {
 	var all bool
-	words, err := parseFlags(editFlags(&all), args)
-	if err == nil {
-		err = wantWords(words, 1, 1)
-	}
+	words, err := parseFlags(args, 1, 1, editFlags(&all)...)
 	if err != nil {
 		return err
 	}
@@ -98,10 +87,8 @@ func readEditInput(p *proc) (string, error) {
 // carryOutEdit makes a plan, writes it and reports it.
 func carryOutEdit(p *proc, prepare func(*editPlan) error) error {
 	// Subagents may edit one file at the same moment. With no lock to be had, the edit goes ahead.
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
 	cfg := &config{tmpdir: p.env.get("SOLO_TMPDIR")}
-	if lock, err := waitLock(ctx, filepath.Join(cfg.scratchDir(p), "edit.lock")); err == nil {
+	if lock, err := waitLockFor(10*time.Second, cfg.ownScratch(p, "edit.lock")); err == nil {
 		defer lock.Close()
 	}
 	plan := &editPlan{p: p}

@@ -61,11 +61,8 @@ func (s subcommand) usage() string {
 // ledger's envelope, because scripts written for the ledger call them.
 func printAbout(p *proc, args []string, text, key string, value any) error {
 	var asJSON, bare bool
-	words, err := parseFlags([]setting{{name: "json", value: &asJSON}, {name: "bare", value: &bare},
-		{name: "verbose", value: new(bool)}, {name: "db", arg: "PATH", value: new(string)}}, args)
-	if err == nil {
-		err = wantWords(words, 0, 0)
-	}
+	_, err := parseFlags(args, 0, 0, setting{name: "json", value: &asJSON}, setting{name: "bare", value: &bare},
+		setting{name: "verbose", value: new(bool)}, setting{name: "db", arg: "PATH", value: new(string)})
 	if err != nil {
 		return err
 	}
@@ -83,16 +80,12 @@ func runVersion(p *proc, args []string) error {
 }
 
 func runHelp(p *proc, args []string, subs []subcommand) error {
-	type row struct {
-		Command     string `json:"command"`
-		Description string `json:"description"`
-	}
-	var rows []row
+	var rows []ledgerHelpLine
 	for _, sub := range subs {
 		if len(args) == 1 && args[0] == sub.name {
 			return sub.call(p, []string{"--help"})
 		}
-		rows = append(rows, row{sub.name, sub.help})
+		rows = append(rows, ledgerHelpLine{sub.name, sub.help})
 	}
 	return printAbout(p, args, helpText(subs), "commands", rows)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+const manHelp = "To read it: solo man >solo.1 && man ./solo.1"
+
 const manIntro = `.SH NAME
 solo \- a terminal coding agent that gives a model one tool: your shell
 .SH SYNOPSIS

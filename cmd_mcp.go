@@ -33,14 +33,10 @@ func mcpVerbs() []mcpVerb {
 	}
 }
 
-func mcpSubcommands() []subcommand {
-	sub := subcommand{name: "mcp", args: "VERB [ARGS]", help: "list and call the tools of MCP servers, or add one", run: runMCP, flags: new(mcpCommand).flags()}
-	var rows [][]string
-	for _, verb := range mcpVerbs() {
-		sub.verbs, rows = append(sub.verbs, verb.name), append(rows, []string{"  " + verb.name + " " + verb.args, verb.help})
-	}
-	sub.more = "Verbs:\n" + columns(rows)
-	return []subcommand{sub}
+func mcpVerbNames() []string { return mapped(mcpVerbs(), func(v mcpVerb) string { return v.name }) }
+
+func mcpHelp() string {
+	return "Verbs:\n" + columns(mapped(mcpVerbs(), func(v mcpVerb) []string { return []string{"  " + v.name + " " + v.args, v.help} }))
 }
 
 type mcpCommand struct {
@@ -61,16 +57,16 @@ func (c *mcpCommand) flags() []setting {
 
 func runMCP(p *proc, args []string) error {
 	c := new(mcpCommand)
-	words, err := parseFlags(c.flags(), args)
+	words, err := parseFlags(args, 0, len(args), c.flags()...)
 	if err != nil {
 		return withHint(err, "see solo mcp --help; put -- before a server's command")
 	}
 	if len(words) == 0 {
 		words = []string{"list"}
 	}
-	i := slices.IndexFunc(mcpVerbs(), func(v mcpVerb) bool { return v.name == words[0] })
+	i := slices.Index(mcpVerbNames(), words[0])
 	if i < 0 {
-		return badWords("%q is not one of %s", words[0], strings.Join(mcpSubcommands()[0].verbs, ", "))
+		return badWords("%q is not one of %s", words[0], commaList(mcpVerbNames()))
 	}
 	verb := mcpVerbs()[i]
 	if err := wantWords(words[1:], verb.least, verb.most); err != nil {
@@ -119,7 +115,7 @@ func (c *mcpCommand) printJSON(v any) error {
 
 func printMCPList[T fmt.Stringer](c *mcpCommand, items []json.RawMessage, what string) error {
 	if c.json {
-		return c.printJSON(append([]json.RawMessage{}, items...))
+		return c.printJSON(neverNil(items))
 	}
 	if len(items) == 0 {
 		c.p.warn("the server has no %s", what)
@@ -138,7 +134,7 @@ func (c *mcpCommand) list(words []string) error {
 		case err != nil:
 			return err
 		case c.json:
-			return c.printJSON(append([]mcpState{}, all.Servers...))
+			return c.printJSON(neverNil(all.Servers))
 		}
 		return c.print(c.p.stdout, mcpStatusText(all.Servers, false))
 	}
@@ -169,7 +165,8 @@ func (c *mcpCommand) show(words []string) error {
 func (c *mcpCommand) call(words []string) (err error) {
 	arguments := []byte(append(words, "{}")[2])
 	if string(arguments) == "-" {
-		if arguments, err = c.readStdin(); err != nil {
+		arguments, err = unlessStopped(c.ctx, func() ([]byte, error) { return readAll(c.p.stdin, maxMessage, "the JSON on stdin") })
+		if err != nil {
 			return err
 		}
 	}
@@ -179,23 +176,6 @@ func (c *mcpCommand) call(words []string) (err error) {
 			`write '{"name": "value"}', or give - and the JSON on stdin`)
 	}
 	return c.printResult(words[0], "tools/call", mcpParams{Name: words[1], Arguments: arguments})
-}
-
-// readStdin gives way to an interrupt, which would otherwise be swallowed.
-func (c *mcpCommand) readStdin() ([]byte, error) {
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = readAll(c.p.stdin, maxMessage, "the JSON on stdin")
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return data, err
-	case <-c.ctx.Done():
-		return nil, context.Cause(c.ctx)
-	}
 }
 
 func (c *mcpCommand) read(words []string) error {

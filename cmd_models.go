@@ -13,10 +13,7 @@ import (
 )
 
 func runModels(p *proc, args []string) error {
-	cfg, words, err := loadConfig(p, args)
-	if err == nil {
-		err = wantWords(words, 0, 1)
-	}
+	cfg, words, err := loadConfig(p, args, 1)
 	if err != nil {
 		return err
 	}

@@ -12,15 +12,12 @@ import (
 )
 
 func runSessions(p *proc, args []string) error {
-	cfg, words, err := loadConfig(p, args)
+	cfg, words, err := loadConfig(p, args, 2)
 	if err != nil {
 		return err
 	}
 	store := newSessionStore(p, cfg)
 	if len(words) > 0 && words[0] == "show" {
-		if err := wantWords(words[1:], 0, 1); err != nil {
-			return err
-		}
 		return showSession(p, store, append(words, "live")[1])
 	}
 	if len(words) > 0 && words[0] == "list" {

@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 )
 
-func trustSubcommand() subcommand {
-	return subcommand{name: "trust", args: "[--revoke]", help: "let this project's .solo/config.json and .mcp.json take full effect", run: runTrust, flags: trustFlags(new(bool)),
-		more: "They can run programs and change where requests go, so read them first.\nTrust ends when their content changes."}
-}
+const trustHelp = `They can run programs and change where requests go, so read them first.
+Trust ends when their content changes.`
 
 func trustFlags(revoke *bool) []setting {
 	return []setting{{name: "revoke", value: revoke, help: `end the trust, and forget the project's "always" answers to --confirm`}}
@@ -21,15 +18,12 @@ func trustFlags(revoke *bool) []setting {
 // runTrust loads no settings: trust in a file that breaks them must be revocable.
 func runTrust(p *proc, args []string) error {
 	var revoke bool
-	words, err := parseFlags(trustFlags(&revoke), args)
-	if err == nil {
-		err = wantWords(words, 0, 0)
-	}
+	_, err := parseFlags(args, 0, 0, trustFlags(&revoke)...)
 	if err != nil {
 		return err
 	}
 	cfg := &config{project: findProject(p.dir)}
-	paths := []string{cfg.projectPath("config.json"), filepath.Join(cfg.project, ".mcp.json")}
+	paths := []string{cfg.projectPath("config.json"), mcpProjectFile(cfg)}
 	switch {
 	case p.env.get(callerVariable) != "":
 		return withHint(errors.New("trust is the user's to give, not an agent's"), `ask the user to run "solo trust"`)

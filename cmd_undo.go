@@ -8,28 +8,21 @@ import (
 	"io"
 )
 
-func undoSubcommands() []subcommand {
-	const which = "It acts on the conversation that last ran commands here, or on the one that --session names."
-	return []subcommand{
-		{name: "undo", help: "take back the last turn: the conversation and the files", more: which,
-			run: func(p *proc, args []string) error { return runUndo(p, args, undoHistory.undo) }},
-		{name: "redo", help: "bring back what undo took", more: which,
-			run: func(p *proc, args []string) error { return runUndo(p, args, undoHistory.redo) }},
-		{name: "diff", help: "show what the last turn did to the files", more: which, run: runDiff},
-	}
-}
+const undoHelp = "It acts on the conversation that last ran commands here, or on the one that --session names."
 
-func runUndo(p *proc, args []string, move func(undoHistory, context.Context) (string, error)) error {
-	h, err := openUndoHistory(p, args, true)
-	if err != nil {
+func runUndo(move func(undoHistory, context.Context) (string, error)) func(*proc, []string) error {
+	return func(p *proc, args []string) error {
+		h, err := openUndoHistory(p, args, true)
+		if err != nil {
+			return err
+		}
+		defer h.sess.close()
+		ctx, stop := untilStopped()
+		defer stop()
+		report, err := move(h, ctx)
+		io.WriteString(p.stdout, plain(report))
 		return err
 	}
-	defer h.sess.close()
-	ctx, stop := untilStopped()
-	defer stop()
-	report, err := move(h, ctx)
-	io.WriteString(p.stdout, plain(report))
-	return err
 }
 
 func runDiff(p *proc, args []string) error {
@@ -52,10 +45,7 @@ func runDiff(p *proc, args []string) error {
 
 // openUndoHistory loads the conversation, and to change it takes its lock.
 func openUndoHistory(p *proc, args []string, change bool) (h undoHistory, _ error) {
-	cfg, words, err := loadConfig(p, args)
-	if err == nil {
-		err = wantWords(words, 0, 0)
-	}
+	cfg, _, err := loadConfig(p, args, 0)
 	if err != nil {
 		return h, err
 	}

@@ -8,10 +8,7 @@ import (
 )
 
 func runView(p *proc, args []string) error {
-	files, err := parseFlags(nil, args)
-	if err == nil {
-		err = wantWords(files, 1, maxImagesARound)
-	}
+	files, err := parseFlags(args, 1, maxImagesARound)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -102,14 +103,15 @@ func (f flagValue) apply() error {
 	return nil
 }
 
-// parseFlags applies a subcommand's own flags and returns its other words. It
-// is for subcommands that read no settings; the others call loadConfig.
-func parseFlags(table []setting, args []string) ([]string, error) {
+// parseFlags applies a subcommand's own flags and returns its other words, of
+// which there must be from least to most. A subcommand that reads the settings
+// calls loadConfig instead.
+func parseFlags(args []string, least, most int, table ...setting) ([]string, error) {
 	line, err := splitArgs(table, args, false)
 	for i := 0; err == nil && i < len(line.flags); i++ {
 		err = line.flags[i].apply()
 	}
-	return line.words, err
+	return line.words, cmp.Or(err, wantWords(line.words, least, most))
 }
 
 // flagForm writes s as help shows it: "-m, --model ID".

@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 )
 
@@ -35,7 +34,7 @@ func readAuth(p *proc) (*authFile, error) {
 		err = file.root().decode(auth)
 	}
 	if auth.Format > authFormat {
-		err = withHint(fmt.Errorf("%s was written by a later solo", file.path), "upgrade solo")
+		err = laterFormat(file.path, auth.Format)
 	}
 	if auth.Keys == nil {
 		auth.Keys = map[string]string{}

@@ -164,8 +164,3 @@ func (s section) withField(key string, value json.RawMessage) []byte {
 	}
 	return []byte(text[:open] + field + text[open:])
 }
-
-// present reports that a field has a value other than null or "".
-func present(field json.RawMessage) bool {
-	return len(field) > 0 && string(field) != "null" && string(field) != `""`
-}

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,15 +19,15 @@ func newConfig() *config {
 }
 
 // loadConfig is for subcommands: it returns the settings, with the flags in
-// args applied, and the other words. own are the subcommand's own flags.
-func loadConfig(p *proc, args []string, own ...setting) (*config, []string, error) {
+// args applied, and at most so many other words. own are the subcommand's own flags.
+func loadConfig(p *proc, args []string, most int, own ...setting) (*config, []string, error) {
 	c := newConfig()
 	line, err := splitArgs(append(own, c.settings()...), args, false)
 	if err == nil {
 		err = c.load(p, line.flags)
 	}
 	c.showNotices(p)
-	return c, line.words, err
+	return c, line.words, cmp.Or(err, wantWords(line.words, 0, most))
 }
 
 func (c *config) load(p *proc, flags []flagValue) error {
@@ -121,12 +120,8 @@ func (c *config) unknownKey(table []setting, key, name string, field section) {
 	if strings.HasPrefix(key, "$") { // $schema, $comment
 		return
 	}
-	var keys []string
-	for _, s := range table {
-		keys = append(keys, s.key())
-	}
 	notice := field.errorf("ignoring the unknown key %q", key).Error()
-	if near := nearest(name, keys); near != "" {
+	if near := nearest(name, mapped(table, setting.key)); near != "" {
 		notice += fmt.Sprintf("; did you mean %q?", near)
 	}
 	c.notices = append(c.notices, notice)
@@ -155,13 +150,6 @@ func (c *config) loadField(s setting, field section, from source) error {
 		texts = []string{jsonText(field.raw)}
 	}
 	return c.apply(s, from, texts...)
-}
-
-// jsonText gives a JSON string's content, and any other value as it is written.
-func jsonText(raw json.RawMessage) string {
-	text := string(raw)
-	json.Unmarshal(raw, &text) // leaves text alone unless raw is a string
-	return text
 }
 
 func (c *config) loadEnv(env environ, table []setting) error {
@@ -209,33 +197,4 @@ func (c *config) showNotices(p *proc) {
 		p.warn("%s", notice)
 	}
 	c.notices = nil
-}
-
-// scratchDir names the scratch folder, which may not exist yet. In a shared
-// temp folder another user could have taken the name, or planted a link there.
-func (c *config) scratchDir(p *proc) string {
-	if c.tmpdir != "" {
-		return p.abs(c.tmpdir)
-	}
-	dir := filepath.Join(p.abs(p.tempDir()), "solo")
-	for _, dir := range []string{dir, fmt.Sprintf("%s-%d", dir, os.Getuid()), dir + "-" + randomID(8)} {
-		c.tmpdir = dir
-		os.Mkdir(dir, 0o700)
-		if info, err := os.Lstat(dir); err != nil || info.IsDir() && ownedByUser(info) {
-			break
-		}
-	}
-	return c.tmpdir
-}
-
-// ownScratch names a file of solo's own in the scratch folder. That may be a
-// folder of the user's, so what solo cleans up is kept apart from everything else.
-func (c *config) ownScratch(p *proc, elem ...string) string {
-	return filepath.Join(c.scratchDir(p), ".solo-own", filepath.Join(elem...))
-}
-
-// programDirs lists, best first, where to keep something that later runs will
-// execute. A sandboxed command can write the scratch folder, but not the state.
-func (c *config) programDirs(p *proc, name string) []string {
-	return slices.DeleteFunc([]string{p.statePath(name), c.ownScratch(p, name)}, func(dir string) bool { return dir == "" })
 }

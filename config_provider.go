@@ -143,11 +143,8 @@ func (c *config) target() (provider, error) {
 	return v, nil
 }
 
-func providerNames(all []provider) (names []string) {
-	for _, v := range all {
-		names = append(names, v.name)
-	}
-	return names
+func providerNames(all []provider) []string {
+	return mapped(all, func(v provider) string { return v.name })
 }
 
 func (v provider) serves(endpoint string) bool {

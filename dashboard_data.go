@@ -100,11 +100,11 @@ func (d *dashboard) board() (*dashboardBoard, error) {
 	b := &dashboardBoard{Repository: filepath.Base(l.root)}
 	err := l.transact(func(tx *ledgerTx) error {
 		b.Generated, b.Health, b.Cards = tx.now, tx.census(), tx.cards()
-		b.Tasks = viewsOf(tx.newest(taskRecord, dashboardRecent), func(id int) taskRowView { return tx.rowView(taskID(id)) })
-		b.Sessions = viewsOf(tx.newest(sessionRecord, dashboardRecent), func(id int) taskSessionView { return tx.session(id).view(false) })
-		b.Events = viewsOf(tx.newest(eventRecord, dashboardEvents), tx.eventView)
-		b.Handoffs = viewsOf(pageOf(tx.pendingHandoffs(), 0, dashboardHistory), tx.handoffView)
-		b.Worktrees.Items = viewsOf(pageOf(b.Health.trees, 0, dashboardHistory), func(id taskID) worktreeView { return l.worktreeView(tx.task(id)) })
+		b.Tasks = mapped(tx.newest(taskRecord, dashboardRecent), func(id int) taskRowView { return tx.rowView(taskID(id)) })
+		b.Sessions = mapped(tx.newest(sessionRecord, dashboardRecent), func(id int) taskSessionView { return tx.session(id).view(false) })
+		b.Events = mapped(tx.newest(eventRecord, dashboardEvents), tx.eventView)
+		b.Handoffs = mapped(pageOf(tx.pendingHandoffs(), 0, dashboardHistory), tx.handoffView)
+		b.Worktrees.Items = mapped(pageOf(b.Health.trees, 0, dashboardHistory), func(id taskID) worktreeView { return l.worktreeView(tx.task(id)) })
 		return nil
 	})
 	if err != nil {
@@ -182,9 +182,9 @@ func (d *dashboard) history(name string) (h dashboardTask, err error) {
 			}
 		}
 		latest := func(kind recordKind) []int { return pageOf(tx.about(kind, id), 0, dashboardHistory) }
-		h = dashboardTask{tx.taskView(t), viewsOf(t.Deps, tx.depView), viewsOf(pageOf(dependents, 0, dashboardHistory), tx.depView), t.reservationView(tx.now),
-			viewsOf(latest(sessionRecord), func(id int) taskSessionView { return tx.session(id).view(true) }),
-			viewsOf(viewsOf(latest(handoffRecord), tx.handoff), tx.handoffView), viewsOf(latest(eventRecord), tx.eventView)}
+		h = dashboardTask{tx.taskView(t), mapped(t.Deps, tx.depView), mapped(pageOf(dependents, 0, dashboardHistory), tx.depView), t.reservationView(tx.now),
+			mapped(latest(sessionRecord), func(id int) taskSessionView { return tx.session(id).view(true) }),
+			mapped(mapped(latest(handoffRecord), tx.handoff), tx.handoffView), mapped(latest(eventRecord), tx.eventView)}
 		return nil
 	})
 	return h, err

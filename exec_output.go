@@ -54,15 +54,10 @@ func (c *capture) Write(p []byte) (int, error) {
 }
 
 func (c *capture) live(p []byte) {
-	text := c.unshown + string(p)
-	whole := len(text)
-	for i := max(whole-utf8.UTFMax+1, 0); i < whole; i++ {
-		if !utf8.FullRuneInString(text[i:]) {
-			whole = i
-		}
-	}
-	if c.unshown = text[whole:]; whole > 0 {
-		c.show(validText(text[:whole]))
+	text := append([]byte(c.unshown), p...)
+	whole := wholeRunes(text)
+	if c.unshown = string(text[whole:]); whole > 0 {
+		c.show(validText(string(text[:whole])))
 	}
 }
 
@@ -71,7 +66,7 @@ func (c *capture) live(p []byte) {
 func (c *capture) save(p []byte) {
 	if c.path == "" {
 		c.path = filepath.Join(c.dir, randomID(10)+".log")
-		c.file, _ = openFile(c.path, c.path, os.O_WRONLY|os.O_EXCL, 0o600)
+		c.file, _ = openFile(c.path, os.O_WRONLY|os.O_EXCL, 0o600)
 		c.save(c.kept)
 	}
 	if c.file == nil {

@@ -80,7 +80,7 @@ func expandTemplate(body, arg string) (string, error) {
 			body = rest
 		}
 	}
-	return "", fmt.Errorf("with its arguments, the template is over the limit of %s", byteSize(maxMessage))
+	return "", overLimit("with its arguments, the template", maxMessage)
 }
 
 // templateWords splits at white space. Quotes join words only where they open a

@@ -57,7 +57,7 @@ func (r *repo) exclude(pattern string) error {
 	if slices.Contains(strings.Split(string(old), "\n"), pattern) {
 		return nil
 	}
-	f, err := openFile(path, path, os.O_WRONLY|os.O_APPEND, 0o644)
+	f, err := openFile(path, os.O_WRONLY|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
 	}
@@ -69,13 +69,16 @@ func (r *repo) exclude(pattern string) error {
 type git struct {
 	path, dir string
 	env       environ
+	// lock, if set, is git's standard input when it has no other. A git that outlives
+	// a killed solo then keeps it, so nobody clears up around one that is still at work.
+	lock *os.File
 }
 
 // git returns a runner for dir. Variables that point git elsewhere, as they do
 // inside a hook, are dropped.
 func (p *proc) git(dir string) git {
 	env := p.env.without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
-	return git{p.lookPath("git"), dir, env.with("GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")}
+	return git{path: p.lookPath("git"), dir: dir, env: env.with("GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")}
 }
 
 // run returns git's output without its last line break.
@@ -93,8 +96,15 @@ func (g git) pipe(ctx context.Context, input []byte, args ...string) ([]byte, er
 	cmd := exec.CommandContext(ctx, g.path, args...)
 	cmd.Dir, cmd.Env = g.dir, g.env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), &stdout, &stderr
+	if g.lock != nil && input == nil {
+		cmd.Stdin = g.lock
+	}
 	if err := cmd.Run(); err != nil {
-		return stdout.Bytes(), fmt.Errorf("git: %s (%w)", strings.TrimSpace(stderr.String()), err)
+		return stdout.Bytes(), fmt.Errorf("git: %s (%w)", strings.TrimSpace(cmp.Or(stderr.String(), head(stdout.String(), 2000))), err)
 	}
 	return stdout.Bytes(), nil
+}
+
+func splitNUL(out []byte) []string {
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }

@@ -76,11 +76,7 @@ func (g guardRules) judge(text string, posix bool) (refusal string, ask bool) {
 }
 
 func guardList(patterns []*regexp.Regexp, separator string) string {
-	var texts []string
-	for _, pattern := range patterns {
-		texts = append(texts, "`"+pattern.String()+"`")
-	}
-	return strings.Join(texts, separator)
+	return strings.Join(mapped(patterns, func(p *regexp.Regexp) string { return "`" + p.String() + "`" }), separator)
 }
 
 // guardCommands returns every command in text, also those in the scripts that

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ type sandbox struct {
 	writable []string // real paths; all that is below them too
 	partial  []string // folders that were asked for and hold solo's own files
 	noNet    bool
+	confine  func(start func() error) error // calls start with the sandbox in force
 }
 
 func newSandbox(p *proc, cfg *config) (*sandbox, error) {
@@ -54,6 +56,18 @@ func newSandbox(p *proc, cfg *config) (*sandbox, error) {
 		if root = realPath(root); !s.grant(root, own) && !slices.Contains(s.partial, root) {
 			s.partial = append(s.partial, root)
 		}
+	}
+	return s, nil
+}
+
+// openSandbox is newSandbox, made ready for use.
+func openSandbox(p *proc, cfg *config) (*sandbox, error) {
+	s, err := newSandbox(p, cfg)
+	if err != nil {
+		return nil, err
+	}
+	if s.confine, err = s.confiner(); err != nil {
+		return nil, withHint(fmt.Errorf("cannot use the sandbox: %w", err), "run solo in a container or a virtual machine instead, or use --confirm")
 	}
 	return s, nil
 }

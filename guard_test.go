@@ -160,7 +160,7 @@ func FuzzGuardShell(f *testing.F) {
 // guardedAgent is an agent under --confirm whose user is a function.
 func guardedAgent(w *world, user func(question) verdict) *agent {
 	p := w.proc()
-	cfg, _, err := loadConfig(p, []string{"--confirm", "--no-session", "--allow", "^(solo |wait)", "--api-key", "sk-0123456789abcdef"})
+	cfg, _, err := loadConfig(p, []string{"--confirm", "--no-session", "--allow", "^(solo |wait)", "--api-key", "sk-0123456789abcdef"}, 0)
 	w.check(err)
 	a, err := newAgent(w.t.Context(), p, cfg, func(event) {})
 	w.check(err)

@@ -39,11 +39,7 @@ func (p *shellParser) word() (raw, value string) {
 	return start, out.String()
 }
 
-func isShellName(s string) bool {
-	return s != "" && len(s) < 256 && !strings.ContainsFunc(s, func(r rune) bool {
-		return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-	})
-}
+func isShellName(s string) bool { return len(s) < 256 && madeOf(s, "_") }
 
 // isShellSubscript reports whether s begins as "[1<<2]=" does.
 func isShellSubscript(s string) bool {

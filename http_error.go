@@ -118,7 +118,7 @@ func connectionLost(err error) bool {
 	}
 	_, network := errors.AsType[*net.OpError](err)
 	return network || u.Timeout() || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		containsAny(u.Err.Error(), "server closed idle connection", "connection broken", "http2:", "stream error") // net/http gives these no type
+		containsAny(u.Err.Error(), "server closed idle connection", "connection broken") // net/http gives these no type
 }
 
 func (e *apiError) transient() bool {

@@ -51,7 +51,7 @@ func scanEvents(in *bufio.Reader, yield func([]byte, error) bool) {
 	for {
 		part, err := in.ReadSlice('\n')
 		if line = append(line, part...); len(line)+len(data) > maxMessage {
-			yield(nil, fmt.Errorf("the reply is over the limit of %s", byteSize(maxMessage)))
+			yield(nil, overLimit("the reply", maxMessage))
 			return
 		}
 		if err == bufio.ErrBufferFull {

@@ -150,7 +150,7 @@ func removeDerived(dir string) {
 }
 
 func (l *ledger) lock(name string, deadline time.Time) (*os.File, error) {
-	f, err := queueForLock(filepath.Join(l.dir, name), deadline)
+	f, err := waitLockFor(time.Until(deadline), filepath.Join(l.dir, name))
 	if err == errLocked {
 		return nil, ledgerBusy("the ledger")
 	}

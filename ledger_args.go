@@ -71,7 +71,7 @@ func ledgerFlags() []setting {
 // settings returns the rows of table that cmd takes.
 func (cmd ledgerCommand) settings(table []setting) []setting {
 	names := strings.Fields(cmd.flags + " json bare verbose db help")
-	return viewsOf(names, func(name string) setting {
+	return mapped(names, func(name string) setting {
 		s, _ := findFlag(table, strings.TrimSuffix(name, "!"))
 		return s
 	})
@@ -93,7 +93,7 @@ type ledgerCall struct {
 
 func (c *ledgerCall) parse(cmd ledgerCommand, args []string) error {
 	line, err := splitArgs(cmd.settings(c.table), args, false)
-	c.words = viewsOf(line.words, validText)
+	c.words = mapped(line.words, validText)
 	for _, f := range line.flags {
 		c.given[f.name] = append(c.given[f.name], validText(f.text))
 	}
@@ -191,7 +191,7 @@ func ledgerName(flag, text string) (string, error) {
 
 // list joins the values of a flag that may be repeated.
 func (c *ledgerCall) list(flag string) []string {
-	items := viewsOf(strings.Split(strings.Join(c.given[flag], ","), ","), strings.TrimSpace)
+	items := mapped(strings.Split(strings.Join(c.given[flag], ","), ","), strings.TrimSpace)
 	return appendMissing(nil, slices.DeleteFunc(items, func(item string) bool { return item == "" })...)
 }
 
@@ -249,7 +249,7 @@ func (c *ledgerCall) edit() taskEdit {
 		kind:        ifGiven(c, "type", kind),
 		priority:    ifGiven(c, "priority", cmp.Or(c.priority(), priorityMedium)),
 		parent:      ifGiven(c, "parent", c.id(c.text("parent"))),
-		deps:        ifGiven(c, "deps", viewsOf(c.list("deps"), c.id)),
+		deps:        ifGiven(c, "deps", mapped(c.list("deps"), c.id)),
 		labels:      ifGiven(c, "labels", c.list("labels")),
 		files:       ifGiven(c, "affected-files", c.list("affected-files")),
 		status:      c.status(),

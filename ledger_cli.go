@@ -110,7 +110,7 @@ func (c *ledgerCall) run(word string, args []string) (ledgerResult, error) {
 	case c.on("help"), hasVerb && slices.Equal(words, []string{"help"}):
 		return helpForLedger(c.table, family...), nil
 	case cmd.run == nil && (err == nil || len(words) > 0 && !strings.HasPrefix(words[0], "-")):
-		verbs := commaList(viewsOf(family, func(cmd ledgerCommand) string { return cmd.name[len(word)+1:] }))
+		verbs := commaList(mapped(family, func(cmd ledgerCommand) string { return cmd.name[len(word)+1:] }))
 		if len(words) == 0 {
 			return nil, ledgerInvalid("solo %s needs one of: %s", word, verbs).advise("see solo %s --help", word)
 		}

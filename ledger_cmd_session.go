@@ -92,7 +92,7 @@ func (c *ledgerCall) sessionList() (ledgerResult, error) {
 	worker, status := c.name("worker"), c.choice("status", "active", "completed", "failed", "interrupted", "abandoned", "handoff")
 	return c.listing(sessionRecord, func(tx *ledgerTx, ids []int) ledgerResult {
 		if c.on("active") || status == "active" {
-			open := viewsOf(tx.held(), func(t *ledgerTask) int { return t.Session })
+			open := mapped(tx.held(), func(t *ledgerTask) int { return t.Session })
 			ids = slices.DeleteFunc(ids, func(id int) bool { return !slices.Contains(open, id) })
 		}
 		views := []taskSessionView{}
@@ -154,7 +154,7 @@ type handoffListResult struct {
 func (c *ledgerCall) handoffList() (ledgerResult, error) {
 	status := c.choice("status", "pending", "accepted", "expired")
 	return c.listing(handoffRecord, func(tx *ledgerTx, ids []int) ledgerResult {
-		views := viewsOf(viewsOf(ids, tx.handoff), tx.handoffView)
+		views := mapped(mapped(ids, tx.handoff), tx.handoffView)
 		return handoffListResult{slices.DeleteFunc(views, func(h handoffView) bool { return status != "" && h.Status != status })}
 	})
 }
@@ -200,7 +200,7 @@ func (c *ledgerCall) worktreeList() (ledgerResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	views := slices.DeleteFunc(viewsOf(tasks, c.l.worktreeView), func(w worktreeView) bool { return status != "" && w.Status != status })
+	views := slices.DeleteFunc(mapped(tasks, c.l.worktreeView), func(w worktreeView) bool { return status != "" && w.Status != status })
 	for i := range views {
 		views[i].MiB = treeMiB(views[i].AbsPath)
 	}

@@ -8,12 +8,6 @@ import (
 	"strings"
 )
 
-// pageOf returns one page of a list.
-func pageOf[T any](list []T, offset, limit int) []T {
-	list = list[min(offset, len(list)):]
-	return list[:min(limit, len(list))]
-}
-
 func (c *ledgerCall) taskCreate() (ledgerResult, error) {
 	edit := c.edit()
 	if c.on("draft") {
@@ -64,7 +58,7 @@ func (c *ledgerCall) taskList() (ledgerResult, error) {
 	limit, offset := cmp.Or(c.number("limit"), 20), c.number("offset")
 	return c.transact(func(tx *ledgerTx) (ledgerResult, error) {
 		ids := tx.selectTasks(filter)
-		return taskListResult{viewsOf(pageOf(ids, offset, limit), tx.rowView), len(ids), limit, offset}, nil
+		return taskListResult{mapped(pageOf(ids, offset, limit), tx.rowView), len(ids), limit, offset}, nil
 	})
 }
 
@@ -76,7 +70,7 @@ type taskShowResult struct {
 }
 
 func (tx *ledgerTx) show(t *ledgerTask) taskShowResult {
-	return taskShowResult{tx.taskResult(t), viewsOf(t.Deps, tx.depView), t.reservationView(tx.now), t.Sessions}
+	return taskShowResult{tx.taskResult(t), mapped(t.Deps, tx.depView), t.reservationView(tx.now), t.Sessions}
 }
 
 func (c *ledgerCall) taskShow() (ledgerResult, error) {
@@ -93,7 +87,7 @@ type taskDepsResult struct {
 func (c *ledgerCall) taskDeps() (ledgerResult, error) {
 	return c.onTask(func(tx *ledgerTx, t *ledgerTask) (ledgerResult, error) {
 		depths, graph := taskDepths(t.Deps, tx.depsOf), taskGraph{t.ID: {tx.refView(t.ID), t.Deps}}
-		deps := viewsOf(byTaskDepth(depths), func(id taskID) taskDepView {
+		deps := mapped(byTaskDepth(depths), func(id taskID) taskDepView {
 			view := tx.depView(id)
 			view.Depth, graph[id] = depths[id], &taskGraphNode{view.taskRefView, tx.task(id).Deps}
 			return view
@@ -119,7 +113,7 @@ type taskTreeNode struct {
 func (c *ledgerCall) taskTree() (ledgerResult, error) {
 	return c.onTask(func(tx *ledgerTx, root *ledgerTask) (ledgerResult, error) {
 		depths := tx.family(root.ID)
-		return taskTreeResult{root.ID, viewsOf(byTaskDepth(depths), func(id taskID) taskTreeNode {
+		return taskTreeResult{root.ID, mapped(byTaskDepth(depths), func(id taskID) taskTreeNode {
 			t := tx.task(id)
 			return taskTreeNode{id, t.Parent, tx.text(id).Title, t.Status.view(), t.Priority.view(), depths[id] - 1}
 		})}, nil
@@ -182,7 +176,7 @@ type recoverRecord struct {
 
 func (c *ledgerCall) recover() (ledgerResult, error) {
 	return c.transact(func(*ledgerTx) (ledgerResult, error) {
-		return recoverResult{c.l.scanned, len(c.l.reclaimed), viewsOf(c.l.reclaimed, func(r ledgerRecovery) recoverRecord {
+		return recoverResult{c.l.scanned, len(c.l.reclaimed), mapped(c.l.reclaimed, func(r ledgerRecovery) recoverRecord {
 			record := recoverRecord{r.task, ledgerID("S-", r.session), nil, r.reason}
 			if r.deadPID != 0 {
 				record.DeadPID = &r.deadPID
@@ -228,7 +222,7 @@ type auditListResult struct {
 func (c *ledgerCall) auditList() (ledgerResult, error) {
 	limit, offset := min(cmp.Or(c.number("limit"), 50), 200), c.number("offset")
 	return c.listing(eventRecord, func(tx *ledgerTx, ids []int) ledgerResult {
-		return auditListResult{viewsOf(pageOf(ids, offset, limit), tx.eventView), limit, offset}
+		return auditListResult{mapped(pageOf(ids, offset, limit), tx.eventView), limit, offset}
 	})
 }
 

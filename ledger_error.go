@@ -113,19 +113,3 @@ type ledgerWarning struct {
 func (l *ledger) warn(code, format string, args ...any) {
 	l.warnings = appendMissing(l.warnings, ledgerWarning{code, plain(fmt.Sprintf(format, args...))})
 }
-
-func commaList[T any](items []T) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = fmt.Sprint(item)
-	}
-	return strings.Join(texts, ", ")
-}
-
-// someOf names the first few of what may be a long list.
-func someOf(items []string) string {
-	if len(items) > 5 {
-		return fmt.Sprintf("%s and %d more", commaList(items[:5]), len(items)-5)
-	}
-	return commaList(items)
-}

@@ -4,46 +4,31 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// A treeGit runs git for the ledger.
-type treeGit struct {
-	git
-	// lock, if set, becomes git's standard input. A git that outlives a killed
-	// solo then keeps it, so nobody clears up around a git that is still at work.
-	lock *os.File
+// A treeGit runs git for the ledger. No signal stops it halfway.
+type treeGit struct{ git }
+
+func (l *ledger) git(dir string, lock *os.File) treeGit {
+	g := l.p.git(dir)
+	g.lock = lock
+	return treeGit{g}
 }
 
-func (l *ledger) git(dir string, lock *os.File) treeGit { return treeGit{l.p.git(dir), lock} }
-
-func (g treeGit) do(args ...string) (string, error) {
-	if g.lock == nil || g.path == "" {
-		return g.run(context.Background(), args...)
-	}
-	var stdout, stderr bytes.Buffer
-	cmd := exec.Command(g.path, args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.dir, g.env, g.lock, &stdout, &stderr
-	if err := cmd.Run(); err != nil {
-		return "", fmt.Errorf("git: %s (%w)", strings.TrimSpace(cmp.Or(stderr.String(), stdout.String())), err)
-	}
-	return strings.TrimSuffix(stdout.String(), "\n"), nil
-}
+func (g treeGit) do(args ...string) (string, error) { return g.run(context.Background(), args...) }
 
 // list runs a command whose output is ended by NULs.
 func (g treeGit) list(args ...string) ([]string, error) {
-	out, err := g.do(args...)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+	out, err := g.pipe(context.Background(), nil, args...)
+	return splitNUL(out), err
 }
 
 // commit resolves a revision, or returns "".

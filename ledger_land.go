@@ -81,7 +81,7 @@ func landCheck(ctx context.Context, r *runner, command string) func(dir string) 
 		defer cancel()
 		there, runner := *r.shell.p, *r
 		there.dir, runner.shell.p = dir, &there
-		out := &capture{limit: maxLandOutput, dir: filepath.Join(r.shell.cfg.scratchDir(&there), "output"), show: func(string) {}}
+		out := &capture{limit: maxLandOutput, dir: r.shell.cfg.ownScratch(r.shell.p, "output"), show: func(string) {}}
 		status := runner.run(ctx, command, there.env.with("PWD="+dir), out)
 		output, _ := out.close()
 		if status == 0 {

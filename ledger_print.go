@@ -35,7 +35,7 @@ func (p *ledgerPage) write(text string) {
 func ledgerCell(cell any) string { return strings.ReplaceAll(plain(fmt.Sprint(cell)), "\n", " ") }
 
 // row adds a line whose cells align with those above and below it.
-func (p *ledgerPage) row(cells ...any) { p.table = append(p.table, viewsOf(cells, ledgerCell)) }
+func (p *ledgerPage) row(cells ...any) { p.table = append(p.table, mapped(cells, ledgerCell)) }
 
 func (p *ledgerPage) line(format string, args ...any) {
 	p.write(ledgerCell(fmt.Sprintf(format, args...)) + "\n")
@@ -110,7 +110,7 @@ func (r *initResult) print(p *ledgerPage) {
 func (h *ledgerHealth) print(p *ledgerPage) {
 	p.row("journal", fmt.Sprintf("%s (%s): %s", h.Database.Path, byteSize(h.Database.Size), h.Database.Integrity))
 	p.row("machine", h.Machine)
-	p.row("tasks", commaList(viewsOf(taskStatuses(), func(s taskStatus) string { return fmt.Sprint(h.Tasks[s], " ", s) })))
+	p.row("tasks", commaList(mapped(taskStatuses(), func(s taskStatus) string { return fmt.Sprint(h.Tasks[s], " ", s) })))
 	p.row("sessions", fmt.Sprintf("%d open, of at most %d", h.Sessions, h.Worktrees.Max))
 	p.row("handoffs", fmt.Sprintf("%d pending", h.Handoffs))
 	p.row("worktrees", fmt.Sprintf("%d active, %d to clean up, %d MiB", h.Worktrees.Active, h.Worktrees.Pending, h.Worktrees.MiB))

@@ -274,7 +274,7 @@ func TestLedgerFollowsItsModel(t *testing.T) {
 				}
 			}
 			_, list := w.tryLedger("task", "list")
-			got := viewsOf(ledgerValue(list, ".tasks").([]any), func(row any) string {
+			got := mapped(ledgerValue(list, ".tasks").([]any), func(row any) string {
 				return fmt.Sprint(ledgerValue(row, ".status"), ledgerValue(row, ".version"), fmt.Sprint(ledgerValue(row, ".worker")), fmt.Sprint(ledgerValue(row, ".handoff_to")))
 			})
 			slices.Reverse(got)

@@ -61,7 +61,7 @@ type ledgerScript struct {
 // play returns what is wrong, or "".
 func (s *ledgerScript) play(line string) string {
 	word, rest, _ := strings.Cut(line, " ")
-	args := viewsOf(regexp.MustCompile(`'[^']*'|\S+`).FindAllString(rest, -1), func(arg string) string {
+	args := mapped(regexp.MustCompile(`'[^']*'|\S+`).FindAllString(rest, -1), func(arg string) string {
 		return strings.NewReplacer(`\e`, "\x1b", `\n`, "\n").Replace(strings.Trim(arg, "'"))
 	})
 	switch {
@@ -193,7 +193,7 @@ func ledgerValue(v any, path string) any {
 	case list != nil && step == "#":
 		return len(list)
 	case list != nil && step == "*":
-		return viewsOf(list, func(item any) any { return ledgerValue(item, rest) })
+		return mapped(list, func(item any) any { return ledgerValue(item, rest) })
 	case err == nil && i < len(list):
 		return ledgerValue(list[i], rest)
 	}

@@ -122,7 +122,7 @@ func (g treeGit) resolveBase(base string) (name, tip string, err error) {
 func (l *ledger) noteUncommittedBase(base string) {
 	entries, _ := l.git(l.root, nil).list("status", "--porcelain", "-z", "--branch", "--untracked-files=no", "--no-renames")
 	if len(entries) > 1 && strings.HasPrefix(entries[0]+"...", "## "+base+"...") {
-		l.warn("BASE_UNCOMMITTED", "the worktree lacks the main checkout's uncommitted changes to %s", someOf(viewsOf(entries[1:], func(entry string) string { return entry[3:] })))
+		l.warn("BASE_UNCOMMITTED", "the worktree lacks the main checkout's uncommitted changes to %s", someOf(mapped(entries[1:], func(entry string) string { return entry[3:] })))
 	}
 }
 

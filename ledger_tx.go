@@ -196,17 +196,3 @@ func (tx *ledgerTx) about(kind recordKind, task taskID) (ids []int) {
 	}
 	return ids
 }
-
-// appendMissing appends the items that list lacks, in order.
-func appendMissing[T comparable](list []T, items ...T) []T {
-	seen := make(map[T]bool, len(list))
-	for _, item := range list {
-		seen[item] = true
-	}
-	for _, item := range items {
-		if !seen[item] {
-			seen[item], list = true, append(list, item)
-		}
-	}
-	return list
-}

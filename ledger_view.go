@@ -22,16 +22,6 @@ func (s orNull) MarshalJSON() ([]byte, error) {
 	return toJSON(string(s)), nil
 }
 
-func neverNil[T any](list []T) []T { return append([]T{}, list...) }
-
-func viewsOf[T, V any](list []T, view func(T) V) []V {
-	views := make([]V, len(list))
-	for i, item := range list {
-		views[i] = view(item)
-	}
-	return views
-}
-
 // ledgerEnvelope wraps a result, whose keys come both under "data" and beside it.
 func ledgerEnvelope(result []byte) []byte {
 	return slices.Concat([]byte(`{"ok":true,"data":`), result, []byte(","), result[1:])
@@ -202,7 +192,7 @@ type taskHitView struct {
 }
 
 func (tx *ledgerTx) hitViews(q searchQuery, hits []searchHit) []taskHitView {
-	return viewsOf(hits, func(h searchHit) taskHitView {
+	return mapped(hits, func(h searchHit) taskHitView {
 		return taskHitView{tx.refView(h.task), tx.task(h.task).Priority.String(), q.snippet(tx.text(h.task)), -float64(int(h.score*1e4)+1) / 1e4}
 	})
 }

@@ -6,7 +6,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"os"
 	"slices"
@@ -67,9 +66,7 @@ func (h *inputHistory) add(entry string) {
 }
 
 func (h *inputHistory) save(line []byte) {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	lock, err := waitLock(ctx, h.path+".lock")
+	lock, err := waitLockFor(2*time.Second, h.path+".lock")
 	if err != nil {
 		return
 	}
@@ -81,7 +78,7 @@ func (h *inputHistory) save(line []byte) {
 	if len(data) > maxHistoryFile {
 		_, data, _ = bytes.Cut(data[len(data)-maxHistoryFile/2:], []byte("\n"))
 		writeFile(h.path, 0o600, data, line)
-	} else if f, err := openFile(h.path, h.path, os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
+	} else if f, err := openFile(h.path, os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
 		f.Write(line)
 		f.Close()
 	}

@@ -146,16 +146,6 @@ func (d *keyDecoder) next(silence bool) (keypress, int) {
 
 func isPasteByte(c byte) bool { return c >= ' ' && c != 0x7f || c == '\n' || c == '\t' }
 
-// wholeRunes is the length of b without a last character whose end has not come.
-func wholeRunes(b []byte) int {
-	for i := max(len(b)-utf8.UTFMax+1, 0); i < len(b); i++ {
-		if !utf8.FullRune(b[i:]) {
-			return i
-		}
-	}
-	return len(b)
-}
-
 func (d *keyDecoder) pasted(b []byte) keypress {
 	text := string(b)
 	if d.afterCR {

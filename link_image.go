@@ -32,7 +32,7 @@ func showImage(ctx context.Context, p *proc, name string, data []byte) error {
 		return withHint(fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image", name), "convert it first")
 	}
 	if len(data) > maxImage {
-		return withHint(fmt.Errorf("%s is over the limit of %s", name, byteSize(maxImage)), "scale it down first")
+		return withHint(overLimit(name, maxImage), "scale it down first")
 	}
 	_, err := callLink[struct{}](ctx, p, "view", url)
 	return err

@@ -17,6 +17,7 @@ import (
 type task struct {
 	id      string
 	checks  int  // runs of --check
+	judged  int  // runs of the after_turn hooks
 	strays  int  // replies in a row that were empty, or whose call was only text
 	stopped bool // a command of this round was, so the rest do not start
 	repeats repeats
@@ -130,7 +131,7 @@ func (a *agent) record(ctx context.Context, reply *message) {
 	sent := sizeOf(a.sess.messages)
 	used := a.account(ctx, reply.Solo.Usage)
 	if reply.Content = a.mask(reply.Content); reply.isEmpty() {
-		a.sess.header.Solo.Spent = a.sess.header.Solo.Spent.plus(used)
+		a.sess.charge(used)
 	} else {
 		a.sess.add(reply)
 	}

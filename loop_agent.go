@@ -104,7 +104,7 @@ func (a *agent) silence() {
 // close lets go of everything. cause is why solo is ending, if it was told to.
 func (a *agent) close(cause error) {
 	sig, _ := errors.AsType[signalled](cause)
-	a.closeExtensions()
+	a.ext.mcp.close()
 	a.runner.trees.close(sig != 0 && sig != errInterrupted)
 	a.link.close()
 	a.family.leave()

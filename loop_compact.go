@@ -55,7 +55,7 @@ func (a *agent) overflowed(ctx context.Context, reply *message, err error) bool 
 		u := reply.Solo.Usage
 		a.catalog.await(ctx, listingTimeout)
 		if size := a.contextSize(); size > 0 && u.Input+u.Output >= size-size/50 && u.Input > size/2 {
-			a.sess.header.Solo.Spent = a.sess.header.Solo.Spent.plus(a.account(ctx, u))
+			a.sess.charge(a.account(ctx, u))
 			a.emit(event{Type: evRetry, Text: "the model's context filled up in mid-reply", Attempt: m.compactions + 1})
 			m.note(sent, u.Input)
 			m.overflow = true
@@ -125,7 +125,7 @@ func splitRecent(messages []*message, want, share int) (older, recent []*message
 			at = i
 		}
 	}
-	recent = unsignedAll(messages[at:])
+	recent = mapped(messages[at:], (*message).unsigned)
 	if sizeOf(recent) <= share {
 		return messages[:at], recent
 	}
@@ -208,7 +208,7 @@ func (a *agent) summarise(ctx context.Context, older []*message, focus string, s
 		if err != nil {
 			return "", err
 		}
-		a.sess.header.Solo.Spent = a.sess.header.Solo.Spent.plus(a.account(ctx, reply.Solo.Usage))
+		a.sess.charge(a.account(ctx, reply.Solo.Usage))
 		if reply.Content == "" { // it only thought; the transcript's own ends beat nothing
 			return transcriptText(older, share), nil
 		}

@@ -19,10 +19,8 @@ type extensions struct {
 	mcp    *mcpPool
 	warned sync.Map
 
-	prompted  bool  // the system prompt was made for this turn, so it is up to date
-	judged    *task // the turn that rounds counts in
-	rounds    int   // of after_turn
-	rewritten bool  // the running command is not the one that the model wrote
+	prompted  bool // the system prompt was made for this turn, so it is up to date
+	rewritten bool // the running command is not the one that the model wrote
 }
 
 // openExtensions runs once, after the session has opened and before the link does.
@@ -39,8 +37,6 @@ func (a *agent) openExtensions() {
 		return a.callHooks(ctx, e), nil
 	})
 }
-
-func (a *agent) closeExtensions() { a.ext.mcp.close() }
 
 // warnOnce reports a bad file. A subagent leaves that to the agent that the user sees.
 func (a *agent) warnOnce(err error) {
@@ -112,9 +108,7 @@ func (a *agent) extensionBanner() (lines []string) {
 		}
 	}
 	for _, h := range a.ext.hooks {
-		if !slices.Contains(events, h.event) {
-			events = append(events, h.event)
-		}
+		events = appendMissing(events, h.event)
 	}
 	for i, names := range [][]string{files, mcpNames(a.ext.mcp.states()), events} {
 		if len(names) > 0 {
@@ -151,11 +145,8 @@ func (a *agent) afterCommand(ctx context.Context, command, output string, status
 // afterTurn returns what sends the model back to work, or "".
 func (a *agent) afterTurn(ctx context.Context, answer string) (objection string) {
 	t := a.task.Load()
-	if a.ext.judged != t {
-		a.ext.judged, a.ext.rounds = t, 0
-	}
-	a.ext.rounds++
-	e := hookEvent{Event: hookAfterTurn, Answer: &answer, Round: a.ext.rounds}
+	t.judged++
+	e := hookEvent{Event: hookAfterTurn, Answer: &answer, Round: t.judged}
 	for _, m := range slices.Backward(a.sess.messages) {
 		if m.Solo.Task == t.id {
 			e.Task = m.Content
@@ -166,7 +157,7 @@ func (a *agent) afterTurn(ctx context.Context, answer string) (objection string)
 	switch {
 	case text == "":
 		return ""
-	case a.ext.rounds > maxHookRounds:
+	case t.judged > maxHookRounds:
 		a.emit.notice("an after_turn hook is still not content after %d rounds, so the turn ends: %s", maxHookRounds, oneLine(text, 200))
 		return ""
 	}

@@ -46,12 +46,10 @@ func (a *agent) openGuards() (err error) {
 	if !a.cfg.sandbox {
 		return nil
 	}
-	if g.sandbox, err = newSandbox(a.p, a.cfg); err != nil {
+	if g.sandbox, err = openSandbox(a.p, a.cfg); err != nil {
 		return err
 	}
-	if a.runner.confine, err = g.sandbox.confiner(); err != nil {
-		return withHint(fmt.Errorf("cannot use the sandbox: %w", err), "run solo in a container or a virtual machine instead, or use --confirm")
-	}
+	a.runner.confine = g.sandbox.confine
 	if slices.Contains(g.sandbox.partial, realPath(a.p.abs(a.p.tempDir()))) {
 		a.p.env = a.p.env.with("TMPDIR=" + a.cfg.scratchDir(a.p))
 	}
@@ -134,7 +132,7 @@ func (a *agent) askApproval(ctx context.Context, c guardCase) (guardRuling, erro
 
 // denialHint returns a line to add to a result if the sandbox seems to have
 // caused a failure. The status is no guide: a later command may have succeeded.
-func (a *agent) denialHint(output string, _ int) string {
+func (a *agent) denialHint(output string) string {
 	s := a.guards.sandbox
 	if s == nil {
 		return ""

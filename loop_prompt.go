@@ -72,15 +72,7 @@ func (a *agent) setSystemPrompt() {
 	case len(a.sess.messages) == 0:
 		a.sess.begin(system)
 	case system.Content != old:
-		a.sess.rewrite(slices.Concat([]*message{system}, unsignedAll(rest)))
+		a.sess.rewrite(slices.Concat([]*message{system}, mapped(rest, (*message).unsigned)))
 		a.meter = meter{}
 	}
-}
-
-func unsignedAll(messages []*message) []*message {
-	bare := make([]*message, len(messages))
-	for i, m := range messages {
-		bare[i] = m.unsigned()
-	}
-	return bare
 }

@@ -38,7 +38,7 @@ func (a *agent) run(ctx context.Context, reply *message, call toolCall) *message
 		a.awaitSnapshot(ctx)
 		a.family.spend(ctx, spend{Tools: 1})
 		output, status := a.execute(ctx, call.ID, args.Command, a.timeLimit(args.Timeout))
-		text = output + a.mask(a.denialHint(output, status)+a.afterCommand(ctx, args.Command, output, status))
+		text = output + a.mask(a.denialHint(output)+a.afterCommand(ctx, args.Command, output, status))
 		text = fmt.Sprintf("%s[exit %d]", endLine(text), status)
 	}
 	result := resultMessage(call, a.noteRepeat(call, text))

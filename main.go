@@ -10,24 +10,33 @@ import (
 )
 
 func subcommands() []subcommand {
-	return slices.Concat(
-		setupSubcommands(),
-		[]subcommand{
-			{name: "models", args: "[FILTER]", help: "list the endpoint's models, with context size and price", run: runModels},
-			{name: "config", help: "print each setting's value and where it came from", run: runConfig},
-			{name: "sessions", args: "[show [ID]]", help: "list this directory's conversations, or print one", run: runSessions, verbs: []string{"list", "show"}},
-			{name: "view", args: "FILE...", help: "in a command, show the model an image", run: runView},
-		},
-		editSubcommands(),
-		mcpSubcommands(),
-		ledgerSubcommands(),
-		[]subcommand{workSubcommand()},
-		installSubcommands(subcommands),
-		[]subcommand{
-			{name: "help", args: "[SUBCOMMAND]", help: "print the help", run: func(p *proc, args []string) error { return runHelp(p, args, subcommands()) }},
-			{name: "version", help: "print the version", run: runVersion},
-		},
-	)
+	servers, shells := append(providerNames(presets()), chatGPT), []string{"bash", "zsh", "fish", "powershell"}
+	withTable := func(run func(*proc, []string, []subcommand) error) func(*proc, []string) error {
+		return func(p *proc, args []string) error { return run(p, args, subcommands()) }
+	}
+	return slices.Concat([]subcommand{
+		{name: "setup", args: "[PROVIDER|URL]", help: "choose a provider, a key and a model", more: setupHelp, run: runSetup, verbs: servers, flags: new(setup).flags(), settings: true},
+		{name: "login", args: "[PROVIDER|URL]", help: "the same as setup", more: setupHelp, run: runSetup, verbs: servers, flags: new(setup).flags(), settings: true},
+		{name: "logout", args: "[PROVIDER|URL]", help: "forget the stored key and sign-in", run: runLogout, verbs: servers, flags: logoutFlags(nil), settings: true},
+		{name: "models", args: "[FILTER]", help: "list the endpoint's models, with context size and price", run: runModels, settings: true},
+		{name: "config", help: "print each setting's value and where it came from", run: runConfig, settings: true},
+		{name: "sessions", args: "[show [ID]]", help: "list this directory's conversations, or print one", run: runSessions, verbs: []string{"list", "show"}, settings: true},
+		{name: "view", args: "FILE...", help: "in a command, show the model an image", run: runView},
+		{name: "edit", args: "[--all] FILE", help: "replace exact lines of a file, given as blocks on stdin", more: editHelp, run: runEdit, flags: editFlags(nil)},
+		{name: "patch", args: "[PATCH]", help: `apply a "*** Begin Patch" patch, given on stdin or as the argument`, more: patchHelp, run: runPatch},
+		{name: "undo", help: "take back the last turn: the conversation and the files", more: undoHelp, run: runUndo(undoHistory.undo), settings: true},
+		{name: "redo", help: "bring back what undo took", more: undoHelp, run: runUndo(undoHistory.redo), settings: true},
+		{name: "diff", help: "show what the last turn did to the files", more: undoHelp, run: runDiff, settings: true},
+		{name: "trust", args: "[--revoke]", help: "let this project's .solo/config.json and .mcp.json take full effect", more: trustHelp, run: runTrust, flags: trustFlags(nil)},
+		{name: "mcp", args: "VERB [ARGS]", help: "list and call the tools of MCP servers, or add one", more: mcpHelp(), run: runMCP, verbs: mcpVerbNames(), flags: new(mcpCommand).flags()},
+	}, ledgerSubcommands(), []subcommand{
+		{name: "work", args: "[ID]", help: "set the agent on one of the ledger's tasks, or on all that are available", more: workHelp, run: runWork, flags: new(workOptions).flags(), settings: true},
+		{name: "doctor", help: "check that solo can work here, and name each fix", more: doctorHelp, run: runDoctor, settings: true},
+		{name: "completion", args: strings.Join(shells, "|"), help: "print the script that completes solo's command line", more: completionHelp, run: withTable(runCompletion), verbs: shells},
+		{name: "man", help: "print the manual page, in roff", more: manHelp, run: withTable(runMan)},
+		{name: "help", args: "[SUBCOMMAND]", help: "print the help", run: withTable(runHelp)},
+		{name: "version", help: "print the version", run: runVersion},
+	})
 }
 
 func main() {

@@ -117,7 +117,7 @@ func (c mcpContent) text(dir string, attach func([]byte) bool) (string, error) {
 		return fmt.Sprintf("[%s, attached below]\n", kind), nil
 	}
 	_, subtype, _ := strings.Cut(kind, "/")
-	if subtype == "" || strings.Trim(subtype, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
+	if !madeOf(subtype, "") {
 		subtype = "bin"
 	}
 	path := filepath.Join(dir, randomID(10)+"."+subtype)
@@ -216,11 +216,8 @@ func (m *mcpPool) prompt(ctx context.Context, server, name, arg string) (*messag
 	if err != nil {
 		return nil, err
 	}
-	var names []string
 	prompts := mcpDecodeAll[mcpPromptInfo](reply.Items)
-	for _, prompt := range prompts {
-		names = append(names, extWord(prompt.Name))
-	}
+	names := mapped(prompts, func(p mcpPromptInfo) string { return extWord(p.Name) })
 	i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, extWord(name)) })
 	if i < 0 {
 		return nil, mcpUnknown("prompt", name, names)

@@ -230,8 +230,7 @@ func mcpParamHeaders(schema, arguments json.RawMessage) (http.Header, error) {
 		for key, property := range s.Properties {
 			walk(property, fields[key])
 			name := http.CanonicalHeaderKey("Mcp-Param-" + property.Header)
-			isToken := !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) })
-			if property.Header == "" || !isToken || !containsAny(string(property.Type), "string", "integer", "boolean") {
+			if !madeOf(property.Header, "!#$%&'*+-.^_`|~") || !containsAny(string(property.Type), "string", "integer", "boolean") {
 				continue
 			}
 			if seen[name] = true; fields[key] != nil && string(fields[key]) != "null" {

@@ -97,13 +97,10 @@ func (m *mcpPool) close() {
 }
 
 // states reads no file and waits for no server.
-func (m *mcpPool) states() (states []mcpState) {
+func (m *mcpPool) states() []mcpState {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, s := range m.servers {
-		states = append(states, s.state())
-	}
-	return states
+	return mapped(m.servers, (*mcpServer).state)
 }
 
 // ask passes a request to the calling agent or, with none, serves it.
@@ -141,9 +138,6 @@ func mcpUnknown(what, name string, names []string) error {
 	return withHint(fmt.Errorf("there is no %s %q", what, name), "the choices are: %s", cmp.Or(oneLine(strings.Join(names, ", "), 1000), "none"))
 }
 
-func mcpNames(states []mcpState) (names []string) {
-	for _, s := range states {
-		names = append(names, s.Name)
-	}
-	return names
+func mcpNames(states []mcpState) []string {
+	return mapped(states, func(s mcpState) string { return s.Name })
 }

@@ -216,5 +216,5 @@ func (l *mcpLog) lines(keys secrets) (lines []string) {
 			lines = append(lines, text)
 		}
 	}
-	return lines[max(len(lines)-mcpLogLines, 0):]
+	return lastOf(lines, mcpLogLines)
 }

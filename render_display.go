@@ -41,8 +41,6 @@ func (s scene) picture() picture {
 	return p
 }
 
-func lastOf(rows []string, n int) []string { return rows[max(len(rows)-n, 0):] }
-
 type display interface {
 	enter(width int) string
 	draw(finished string, s scene) string

@@ -254,8 +254,6 @@ func findSpan(s string, prev byte) (marks int, inner string, size int, sure bool
 	}
 }
 
-func isWordByte(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }
-
 // endTable aligns the rows that are held. If they do not fit, each becomes a
 // list of "heading: value", which reads at any width.
 func (m *markdown) endTable(out *strings.Builder) {

@@ -58,7 +58,7 @@ func runOnLines(ctx context.Context, p *proc, cfg *config) (err error) {
 		if typed {
 			fmt.Fprint(p.stderr, "> ")
 		}
-		entry, err := awaitEntry(ctx, in)
+		entry, err := unlessStopped(ctx, func() (string, error) { return readEntry(in) })
 		if err == io.EOF {
 			return outcome
 		} else if err != nil {
@@ -90,30 +90,13 @@ func runOnLines(ctx context.Context, p *proc, cfg *config) (err error) {
 	}
 }
 
-// awaitEntry is readEntry, given up when ctx ends.
-func awaitEntry(ctx context.Context, in *bufio.Reader) (string, error) {
-	var entry string
-	read := make(chan error, 1)
-	go func() {
-		var err error
-		entry, err = readEntry(in)
-		read <- err
-	}()
-	select {
-	case err := <-read:
-		return entry, err
-	case <-ctx.Done():
-		return "", context.Cause(ctx)
-	}
-}
-
 // readEntry reads a line, and those that a trailing backslash joins to it.
 func readEntry(in *bufio.Reader) (string, error) {
 	var entry, line []byte
 	for {
 		part, more, err := in.ReadLine()
 		if line = append(line, part...); len(entry)+len(line) > maxMessage {
-			return "", withHint(fmt.Errorf("an entry is over the limit of %s", byteSize(maxMessage)), "save it in a file, and name the file in the task")
+			return "", withHint(overLimit("an entry", maxMessage), "save it in a file, and name the file in the task")
 		}
 		if more {
 			continue

@@ -12,10 +12,8 @@ import (
 	"strings"
 )
 
-// extensionSlashes returns /mcp, and a row for each skill and template.
-func (r *repl) extensionSlashes() []slash {
-	rows := []slash{{name: "mcp", args: "[SERVER]", help: "show the MCP servers, or connect to one now", run: r.showMCP,
-		complete: func() []string { return mcpNames(r.ext.mcp.states()) }}}
+// extensionSlashes returns a row for each template, skill and server's prompt.
+func (r *repl) extensionSlashes() (rows []slash) {
 	for _, t := range loadTemplates(r.p, r.given) {
 		if t.err != nil {
 			t.description = "cannot run: " + t.err.Error()

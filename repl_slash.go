@@ -4,13 +4,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -26,7 +23,31 @@ var errQuit = errors.New("quit")
 
 // slashes returns the table. Of two rows with one name, the first wins.
 func (r *repl) slashes() []slash {
-	return slices.Concat(r.coreSlashes(), r.undoSlashes(), r.displaySlashes(), r.extensionSlashes())
+	quit := func(context.Context, string) error { return errQuit }
+	return append([]slash{
+		{name: "help", help: "list the commands and keys", run: r.help},
+		{name: "quit", help: "leave; so does Ctrl-D", run: quit},
+		{name: "exit", help: "the same", run: quit},
+		{name: "clear", help: "forget the conversation; keep prompt and parameters", run: r.clear},
+		{name: "new", help: "start afresh: conversation, prompt and parameters", run: r.renew},
+		{name: "compact", args: "[FOCUS]", help: "summarise the older part of the conversation", run: r.compactNow},
+		{name: "cost", help: "tokens and money for the turn and the session", run: r.cost},
+		{name: "model", args: "[[PROVIDER] ID]", help: "show or switch the model, or the provider too", run: r.switchModel, complete: r.modelIDs},
+		{name: "models", args: "[FILTER]", help: "list the endpoint's models", run: r.listModels},
+		{name: "provider", args: "[NAME]", help: "show or switch the provider", run: r.switchProvider, complete: r.providerNames},
+		{name: "endpoint", args: "[URL]", help: "show or switch the endpoint", run: r.switchEndpoint},
+		{name: "api_key", args: "[KEY]", help: "show or store this endpoint's key; none clears it", run: r.apiKey},
+		{name: "timeout", args: "[SECONDS]", help: "show or set the time limit of a command", run: r.timeout},
+		{name: "undo", help: "take back the last turn: the conversation and the files", run: r.moves(undoHistory.undo)},
+		{name: "redo", help: "bring back what /undo took", run: r.moves(undoHistory.redo)},
+		{name: "diff", help: "show what the last turn did to the files", run: r.showDiff},
+		{name: "retry", help: "ask the last task again", run: r.retry},
+		{name: "output", help: "print the last command's output whole; so does Ctrl-O", run: r.showOutput},
+		{name: "sessions", args: "[NUMBER|ID]", help: "pick a conversation to resume", run: r.pickSession, complete: r.sessionIDs},
+		{name: "tools", help: "show what the model can use", run: r.showTools},
+		{name: "theme", args: "[NAME]", help: "show or switch the colours", run: r.switchTheme, complete: func() []string { return themeNames(r.p) }},
+		{name: "mcp", args: "[SERVER]", help: "show the MCP servers, or connect to one now", run: r.showMCP, complete: func() []string { return mcpNames(r.ext.mcp.states()) }},
+	}, r.extensionSlashes()...)
 }
 
 // submit acts on one entry.
@@ -78,61 +99,14 @@ func (r *repl) slashFor(line string) func(context.Context) error {
 	if run := r.lateSlash(name, arg); run != nil {
 		return run
 	}
-	isName := name != "" && !strings.ContainsFunc(name, func(c rune) bool {
-		return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' && c != '-'
-	})
 	quoted := len(arg) > 1 && arg[0] == '\'' && strings.Count(arg, "'") == 2 && strings.HasSuffix(arg, "'")
-	if !isName || strings.ContainsFunc(arg, unicode.IsSpace) && !quoted && !json.Valid([]byte(arg)) {
+	if !madeOf(name, "_-") || strings.ContainsFunc(arg, unicode.IsSpace) && !quoted && !json.Valid([]byte(arg)) {
 		return nil // "/tmp is full", "/usr/bin/x crashes"
 	}
 	return func(context.Context) error { return r.parameter(strings.ReplaceAll(name, "-", "_"), arg) }
 }
 
-// parameter shows or sets a model parameter.
-func (r *repl) parameter(name, text string) error {
-	if reservedParam(name) {
-		return usageError("%s is solo's own part of the request, and cannot be set", name)
-	}
-	known := append(slices.Collect(maps.Keys(r.cfg.params)), "max_tokens", "top_p", "top_k", "seed", "stop")
-	if text != "" {
-		if err := r.pinParam(name, paramValue(text)); err != nil {
-			return err
-		}
-	}
-	line := name + ": unset"
-	if p, ok := r.client.parameters()[name]; ok {
-		line = name + ": " + string(p.value)
-	}
-	if !slices.Contains(known, name) {
-		for _, s := range r.slashes() {
-			known = append(known, s.name)
-		}
-		if near := nearest(name, known); near != "" {
-			line += fmt.Sprintf(" (did you mean /%s?)", near)
-		}
-	}
-	r.say("%s", line)
-	return nil
-}
-
 // say prints a slash command's output.
 func (r *repl) say(format string, args ...any) {
 	r.emit(event{Type: evInfo, Text: endLine(r.mask(fmt.Sprintf(format, args...)))})
-}
-
-// banner says whom solo will talk to, and with what.
-func (r *repl) banner() string {
-	c := r.client
-	effort := "unset"
-	if p, ok := c.parameters()["reasoning_effort"]; ok {
-		effort = jsonText(p.value)
-	}
-	lines := []string{fmt.Sprintf("solo %s · %s · %s · effort %s", version(), c.Endpoint, cmp.Or(c.Model, "no model"), effort)}
-	if r.cfg.usesDefault() {
-		lines = append(lines, `this free default sends the conversation to a third party; "solo setup" chooses another`)
-	}
-	if n := len(r.sess.messages); n > 1 {
-		lines = append(lines, "resumed "+count(n-1, "message")+"; --new or /new starts afresh")
-	}
-	return r.mask(strings.Join(slices.Concat(lines, r.guardBanner(), r.extensionBanner()), "\n"))
 }

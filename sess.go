@@ -65,9 +65,7 @@ func (h *sessionHeader) encode() []byte {
 
 // pinParam records that a slash command chose a parameter's value.
 func (s *session) pinParam(name string) {
-	if !slices.Contains(s.header.Solo.Pinned, name) {
-		s.header.Solo.Pinned = append(s.header.Solo.Pinned, name)
-	}
+	s.header.Solo.Pinned = appendMissing(s.header.Solo.Pinned, name)
 }
 
 // describe sets what the header says of the endpoint, the model and its parameters.
@@ -210,7 +208,7 @@ func (s *session) archive() (string, error) {
 // old messages cost is still counted. The caller archives first.
 func (s *session) replace(messages []*message) {
 	for _, m := range s.messages {
-		s.header.Solo.Spent = s.header.Solo.Spent.plus(*cmp.Or(m.Solo.Usage, new(usage)))
+		s.charge(*cmp.Or(m.Solo.Usage, new(usage)))
 	}
 	s.callIDs = nil
 	for _, m := range messages {
@@ -245,10 +243,9 @@ func (s *session) settle() error {
 }
 
 // rewrite archives the conversation and replaces it.
-func (s *session) rewrite(messages []*message) (archive string) {
-	archive = s.archiveOrOwe()
+func (s *session) rewrite(messages []*message) {
+	s.archiveOrOwe()
 	s.replace(messages)
-	return archive
 }
 
 // snapshot may be called from any goroutine.
@@ -257,6 +254,9 @@ func (s *session) snapshot() []byte {
 	defer s.mu.Unlock()
 	return toJSON(s.messages)
 }
+
+// charge counts spending that no message accounts for.
+func (s *session) charge(u usage) { s.header.Solo.Spent = s.header.Solo.Spent.plus(u) }
 
 // spent is what the session has cost, its subagents included.
 func (s *session) spent() usage {

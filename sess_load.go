@@ -31,7 +31,7 @@ func readTranscript(path string) (*transcript, error) {
 	}
 	t := parseTranscript(data)
 	if t.header.Solo.Format > sessionFormat {
-		return nil, withHint(fmt.Errorf("%s was written by a later solo (format %d)", path, t.header.Solo.Format), "upgrade solo, or use --session with another file")
+		return nil, withHint(laterFormat(path, t.header.Solo.Format), "upgrade solo, or use --session with another file")
 	}
 	return t, nil
 }

@@ -18,15 +18,8 @@ const chatGPT = "chatgpt"
 
 const modelsShown = 20
 
-func setupSubcommands() []subcommand {
-	names := append(providerNames(presets()), chatGPT)
-	more := "It asks only for what --provider, --endpoint, --model and SOLO_API_KEY leave open.\nWith --offline it lists and checks nothing."
-	return []subcommand{
-		{name: "setup", args: "[PROVIDER|URL]", help: "choose a provider, a key and a model", more: more, run: runSetup, verbs: names, flags: new(setup).flags()},
-		{name: "login", args: "[PROVIDER|URL]", help: "the same as setup", more: more, run: runSetup, verbs: names, flags: new(setup).flags()},
-		{name: "logout", args: "[PROVIDER|URL]", help: "forget the stored key and sign-in", run: runLogout, verbs: names, flags: logoutFlags(new(bool))},
-	}
-}
+const setupHelp = `It asks only for what --provider, --endpoint, --model and SOLO_API_KEY leave open.
+With --offline it lists and checks nothing.`
 
 type setup struct {
 	prompter
@@ -46,7 +39,7 @@ func (s *setup) flags() []setting {
 func runSetup(p *proc, args []string) (err error) {
 	s := &setup{prompter: prompter{p: p}}
 	var words []string
-	if s.cfg, words, err = loadConfig(p, args, s.flags()...); err != nil {
+	if s.cfg, words, err = loadConfig(p, args, 1, s.flags()...); err != nil {
 		return err
 	}
 	if err := wantServer(s.cfg, words); err != nil {
@@ -57,12 +50,12 @@ func runSetup(p *proc, args []string) (err error) {
 	return s.run(ctx, strings.Join(words, ""))
 }
 
-// wantServer checks that words are at most one provider or address.
+// wantServer checks that the word, if there is one, is a provider or an address.
 func wantServer(cfg *config, words []string) error {
 	if len(words) == 1 && !namesServer(cfg, words[0]) {
 		return badWords("%q is no provider and no address", words[0])
 	}
-	return wantWords(words, 0, 1)
+	return nil
 }
 
 func namesServer(cfg *config, word string) bool {
@@ -119,8 +112,7 @@ func (s *setup) run(ctx context.Context, server string) (err error) {
 	}
 	if !s.cfg.offline {
 		s.say("Checking %s...\n", s.c.Model)
-		hello := []*message{{Role: roleSystem, Content: "This is a connection test."}, userMessage("Say OK.")}
-		if _, err := s.c.ask(ctx, hello, false, func(event) {}); err != nil {
+		if _, err := s.c.ask(ctx, connectionTest(), false, func(event) {}); err != nil {
 			return withHint(err, "nothing was saved; put that right and run solo setup again, or add --offline to save without the check")
 		}
 	}

@@ -71,7 +71,7 @@ func logoutFlags(all *bool) []setting {
 
 func runLogout(p *proc, args []string) error {
 	var all bool
-	cfg, words, err := loadConfig(p, args, logoutFlags(&all)...)
+	cfg, words, err := loadConfig(p, args, 1, logoutFlags(&all)...)
 	if err == nil {
 		err = wantServer(cfg, words)
 	}

@@ -172,7 +172,7 @@ func referencePage(t *testing.T) string {
 	}
 	table("Slash commands", "They work in the REPL and as a task, as in `solo /cost`.", "Command", "Does")
 	w := newWorld(t)
-	cfg, _, err := loadConfig(w.proc(), []string{"--no-session"})
+	cfg, _, err := loadConfig(w.proc(), []string{"--no-session"}, 0)
 	w.check(err)
 	r := new(repl)
 	r.agent, err = newAgent(t.Context(), w.proc(), cfg, func(event) {})

@@ -5,16 +5,13 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"syscall"
 
 	"golang.org/x/term"
 )
@@ -122,46 +119,6 @@ func (e environ) without(names ...string) environ {
 
 func defines(pair, name string) bool {
 	return len(pair) > len(name) && pair[len(name)] == '=' && sameVariable(pair[:len(name)], name)
-}
-
-// A signalled is the cause of a context that a signal ended.
-type signalled syscall.Signal
-
-const errInterrupted = signalled(syscall.SIGINT)
-
-func (s signalled) Error() string {
-	if s == errInterrupted {
-		return "interrupted"
-	}
-	return syscall.Signal(s).String()
-}
-
-// untilSignal returns a context that ends, with a signalled as its cause, at
-// the first of sigs. Later ones are swallowed until stop is called.
-func untilSignal(parent context.Context, sigs ...os.Signal) (_ context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(parent)
-	caught := make(chan os.Signal, 1)
-	for _, sig := range sigs {
-		if sig != syscall.SIGHUP || !signal.Ignored(sig) { // nohup means it
-			signal.Notify(caught, sig)
-		}
-	}
-	go func() {
-		select {
-		case sig := <-caught:
-			cancel(signalled(sig.(syscall.Signal)))
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() {
-		signal.Stop(caught)
-		cancel(nil)
-	}
-}
-
-// untilStopped is untilSignal for every signal that asks a program to end.
-func untilStopped() (_ context.Context, stop func()) {
-	return untilSignal(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
 
 // release is set by the linker; a plain go build or go install leaves it empty.

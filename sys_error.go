@@ -69,3 +69,11 @@ func (p *proc) report(err error) {
 		p.warn("hint: %s", hint)
 	}
 }
+
+func overLimit(what string, limit int64) error {
+	return fmt.Errorf("%s is over the limit of %s", what, byteSize(limit))
+}
+
+func laterFormat(path string, format int) error {
+	return withHint(fmt.Errorf("%s was written by a later solo (format %d)", path, format), "upgrade solo")
+}

@@ -1,5 +1,4 @@
-// Files are read within a limit, replaced whole or not at all, and locked by
-// the OS, so that a lock never outlives its owner.
+// Files are read within a limit, and replaced whole or not at all.
 
 package main
 
@@ -7,17 +6,12 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -26,10 +20,7 @@ const maxTextFile = 1 << 20
 
 const bom = "\ufeff"
 
-var (
-	errLocked = errors.New("in use by another process")
-	errNoHome = errors.New("there is no home folder; set SOLO_HOME")
-)
+var errNoHome = errors.New("there is no home folder; set SOLO_HOME")
 
 // readFile reads a regular file of at most limit bytes.
 func readFile(path string, limit int64) ([]byte, error) {
@@ -40,7 +31,7 @@ func readFile(path string, limit int64) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	case info.Size() > limit:
-		return nil, fmt.Errorf("%s is over the limit of %s", path, byteSize(limit))
+		return nil, overLimit(path, limit)
 	}
 	return os.ReadFile(path)
 }
@@ -58,7 +49,7 @@ func readText(path string) ([]byte, error) {
 func readAll(r io.Reader, limit int64, what string) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is over the limit of %s", what, byteSize(limit))
+		return nil, overLimit(what, limit)
 	}
 	return data, err
 }
@@ -66,8 +57,11 @@ func readAll(r io.Reader, limit int64, what string) ([]byte, error) {
 // writeFile atomically replaces path, making its folder if need be. A symlink
 // there is replaced, not followed.
 func writeFile(path string, perm fs.FileMode, chunks ...[]byte) error {
+	if path == "" {
+		return errNoHome
+	}
 	temp := path + "." + randomID(8) + ".tmp"
-	f, err := openFile(path, temp, os.O_WRONLY|os.O_EXCL, perm)
+	f, err := openFile(temp, os.O_WRONLY|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
@@ -84,49 +78,15 @@ func writeFile(path string, perm fs.FileMode, chunks ...[]byte) error {
 	return err
 }
 
-// openFile creates or opens name in the folder of path, which may be "" for want of a home.
-func openFile(path, name string, flag int, perm fs.FileMode) (*os.File, error) {
+// openFile creates or opens path, and its folder. It may be "" for want of a home.
+func openFile(path string, flag int, perm fs.FileMode) (*os.File, error) {
 	if path == "" {
 		return nil, errNoHome
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	return os.OpenFile(name, flag|os.O_CREATE, perm)
-}
-
-// tryLock takes the lock that path stands for, or fails with errLocked.
-// Closing the file lets go.
-func tryLock(path string) (*os.File, error) {
-	f, err := openFile(path, path, os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := lockOpenFile(f); err != nil {
-		f.Close()
-		return nil, err
-	}
-	return f, nil
-}
-
-// waitLock is tryLock, tried until ctx ends.
-func waitLock(ctx context.Context, path string) (*os.File, error) {
-	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
-		f, err := tryLock(path)
-		if err != errLocked || sleep(ctx, pause) != nil {
-			return f, err
-		}
-	}
-}
-
-// sleep waits for d, or returns the cause of ctx's end.
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return os.OpenFile(path, flag|os.O_CREATE, perm)
 }
 
 // realPath resolves the symlinks in as much of an absolute path as exists.
@@ -159,20 +119,4 @@ func removeOld(dir string, age time.Duration) {
 			os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
-}
-
-// digest gives any text a short name that is safe in a path.
-func digest(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:16])
-}
-
-// randomID returns n letters and digits, at most 26.
-func randomID(n int) string { return strings.ToLower(rand.Text()[:n]) }
-
-func randomUUID() string {
-	var b [16]byte
-	rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

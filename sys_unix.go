@@ -43,12 +43,18 @@ func runnable(path string) string {
 
 func ownedByUser(info fs.FileInfo) bool { return int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() }
 
-func lockOpenFile(f *os.File) error {
-	err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-	if err == unix.EWOULDBLOCK {
-		return errLocked
+func lockOpenFile(f *os.File, wait bool) error {
+	how := unix.LOCK_EX
+	if !wait {
+		how |= unix.LOCK_NB
 	}
-	return err
+	for {
+		if err := unix.Flock(int(f.Fd()), how); err == unix.EWOULDBLOCK {
+			return errLocked
+		} else if err != unix.EINTR {
+			return err
+		}
+	}
 }
 
 // enableEscapes reports whether the terminal f understands escape sequences.

@@ -3,10 +3,7 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -122,17 +119,6 @@ func editDistance(a, b string) int {
 	return row[len(b)]
 }
 
-// toJSON encodes one of solo's own values on one line, with <, > and & as they are.
-func toJSON(v any) []byte {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		panic(err) // a defect: v has a type or raw part that is not JSON
-	}
-	return buf.Bytes()[:buf.Len()-1]
-}
-
 // expandVariables replaces each ${NAME} and ${NAME:-default} in s.
 func expandVariables(s string, get func(name string) string) string {
 	var out strings.Builder
@@ -170,12 +156,21 @@ func columns(rows [][]string) string {
 	return out.String()
 }
 
-// decodeStrictly is json.Unmarshal where a misspelt key must not be ignored.
-func decodeStrictly(data []byte, v any) error {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	if err := dec.Decode(v); err != nil || !dec.More() {
-		return err
+// wholeRunes is the length of b without a last character whose end has not come.
+func wholeRunes(b []byte) int {
+	for i := max(len(b)-utf8.UTFMax+1, 0); i < len(b); i++ {
+		if !utf8.FullRune(b[i:]) {
+			return i
+		}
 	}
-	return errors.New("there is more after the object")
+	return len(b)
 }
+
+// madeOf reports whether s is one or more ASCII letters, digits and characters of extra.
+func madeOf(s, extra string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
+		return r >= utf8.RuneSelf || !isWordByte(byte(r)) && !strings.ContainsRune(extra, r)
+	})
+}
+
+func isWordByte(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }

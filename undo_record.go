@@ -80,7 +80,7 @@ func readUndoJSON(path string, v any) (found bool, _ error) {
 	case err != nil:
 		return false, err
 	case json.Unmarshal(data, &header) == nil && header.Format > undoFormat:
-		return false, withHint(fmt.Errorf("%s was written by a later solo (format %d)", path, header.Format), "upgrade solo")
+		return false, laterFormat(path, header.Format)
 	case json.Unmarshal(data, v) != nil:
 		return false, withHint(fmt.Errorf("%s is damaged", path), "delete it to go on without it")
 	}

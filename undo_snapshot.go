@@ -140,10 +140,6 @@ func undoUsualPerm(dir string) fs.FileMode {
 	return 0o755
 }
 
-func splitNUL(out []byte) []string {
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
-}
-
 // take makes a snapshot. Given the turn's first, it leaves out what that left
 // out: a file that was ignored then must not look new because a rule has gone.
 func (c *camera) take(ctx context.Context, first *snapshot) (s *snapshot, err error) {

@@ -111,6 +111,11 @@ func (c *client) ask(ctx context.Context, messages []*message, tools bool, emit 
 	}
 }
 
+// connectionTest is the least conversation that shows that a model answers.
+func connectionTest() []*message {
+	return []*message{{Role: roleSystem, Content: "This is a connection test."}, userMessage("Say OK.")}
+}
+
 // get fetches a JSON document from the endpoint's server, without retries.
 func (c *client) get(ctx context.Context, url string) (data []byte, err error) {
 	err = c.keys.use(ctx, func(key credential) error {

@@ -169,6 +169,12 @@ func (c *client) models(ctx context.Context, refresh bool) ([]modelInfo, error) 
 	return c.withConfigured(models), err
 }
 
+// modelIDs reads only the cache: Tab must never wait for the network.
+func (c *client) modelIDs() []string {
+	cached, _ := c.cachedModels()
+	return mapped(c.withConfigured(cached), func(m modelInfo) string { return m.ID })
+}
+
 func (c *client) withConfigured(models []modelInfo) []modelInfo {
 	for _, id := range slices.Sorted(maps.Keys(c.Models)) {
 		i := slices.IndexFunc(models, func(m modelInfo) bool { return m.ID == id })

@@ -52,7 +52,7 @@ func (r *reply) read(body io.Reader) error {
 			return err
 		}
 		if r.size > maxMessage {
-			return fmt.Errorf("the reply is over the limit of %s", byteSize(maxMessage))
+			return overLimit("the reply", maxMessage)
 		}
 		if r.closed {
 			break

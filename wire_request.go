@@ -143,24 +143,17 @@ func (q *request) view(m *message) *message {
 
 // callID returns id or, if this server would refuse it, one that all accept.
 func (q *request) callID(id string) string {
-	alnum := func(r rune) bool { return r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' }
 	fits := len(id) <= 64
 	switch {
 	case q.quirks[quirkShortIDs] != "":
-		fits = len(id) == 9 && strings.TrimFunc(id, alnum) == ""
+		fits = len(id) == 9 && madeOf(id, "")
 	case q.API == "anthropic":
-		fits = fits && strings.TrimFunc(id, func(r rune) bool { return alnum(r) || r == '_' || r == '-' }) == ""
+		fits = fits && madeOf(id, "_-")
 	}
 	if !fits {
 		return digest(id)[:9]
 	}
 	return id
-}
-
-// joinJSON encodes values as the items of a list, without its brackets.
-func joinJSON[T any](values []T) []byte {
-	list := toJSON(values)
-	return list[1 : len(list)-1]
 }
 
 // splitDataURL returns an image's media type and its base64.

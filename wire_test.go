@@ -28,7 +28,7 @@ func reference(t testing.TB, name string) string {
 }
 
 func (w *world) client(args ...string) *client {
-	cfg, _, err := loadConfig(w.proc(), args)
+	cfg, _, err := loadConfig(w.proc(), args, 0)
 	w.check(err)
 	c, err := newClient(w.proc(), cfg)
 	w.check(err)

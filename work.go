@@ -21,6 +21,9 @@ const (
 	workPoll      = 500 * time.Millisecond
 )
 
+const workHelp = `The agent's own flags apply too, to each task:
+--check, --model, --max-cost, --max-time, --json and the rest.`
+
 type workOptions struct {
 	jobs, ttl    int
 	land, wait   bool
@@ -36,12 +39,6 @@ func (o *workOptions) flags() []setting {
 		{name: "ttl", arg: "SEC", value: &o.ttl, help: "how long a reservation lasts between renewals"},
 		{name: "base", arg: "REF", value: &o.base, help: "what new branches start from"},
 	}
-}
-
-func workSubcommand() subcommand {
-	return subcommand{name: "work", args: "[ID]", help: "set the agent on one of the ledger's tasks, or on all that are available", run: runWork,
-		more:  "The agent's own flags apply too, to each task:\n--check, --model, --max-cost, --max-time, --json and the rest.",
-		flags: new(workOptions).flags()}
 }
 
 // How a try at a task can end.
@@ -127,7 +124,7 @@ func (c *crew) prepare(args []string) (only taskID, err error) {
 		c.cfg.showNotices(c.p)
 	}
 	c.cfg.notices = nil
-	c.args = viewsOf(line.flags, func(f flagValue) string { return "--" + f.name + "=" + f.text })
+	c.args = mapped(line.flags, func(f flagValue) string { return "--" + f.name + "=" + f.text })
 	if len(line.words) == 1 {
 		if only = taskID(ledgerNumber("T-", line.words[0])); only == 0 {
 			return 0, badWords("%q is not a task's id, such as T-1", line.words[0])
@@ -218,7 +215,7 @@ func (c *crew) survey(running, tried map[taskID]bool) (next, awaited []taskID, e
 			return nil
 		}
 		// With none available, whatever comes first has only held tasks left to wait for.
-		table, held := tx.table(taskRecord), viewsOf(tx.held(), func(t *ledgerTask) taskID { return t.ID })
+		table, held := tx.table(taskRecord), mapped(tx.held(), func(t *ledgerTask) taskID { return t.ID })
 		for _, id := range tx.selectTasks(taskFilter{status: taskReady}) {
 			waits := slices.DeleteFunc(tx.depsOf(id), func(dep taskID) bool { return table.row(int(dep)).status == taskCompleted.code() })
 			if len(waits) == 0 || tried[id] || slices.ContainsFunc(waits, func(dep taskID) bool { return !slices.Contains(held, dep) }) {

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/term"
 )
 
 // The events that a worker adds to its agent's.
@@ -118,14 +116,14 @@ func (v *workView) say(text string) {
 		if v.drawn > 0 {
 			fmt.Fprintf(&out, "\r\x1b[%dA\x1b[J", v.drawn)
 		}
-		width, height, _ := term.GetSize(int(v.p.stderr.(*os.File).Fd()))
-		shown := pageOf(v.workers, 0, max(cmp.Or(height, 24)-1, 0))
-		table := columns(viewsOf(shown, func(w *workerLine) []string {
+		width, height := terminalSize(v.p.stderr)
+		shown := pageOf(v.workers, 0, height-1)
+		table := columns(mapped(shown, func(w *workerLine) []string {
 			return []string{w.task.String(), roughSeconds(int(time.Since(w.since).Seconds())), workCost(w.spent), oneLine(plain(w.title), 28), oneLine(plain(w.doing), 200)}
 		}))
 		out.WriteString(endLine(plain(text)))
 		for line := range strings.Lines(table) { // no character is wider than it is long in bytes, so none wraps
-			out.WriteString(endLine(head(line, cmp.Or(width, 80)-1)))
+			out.WriteString(endLine(head(line, width-1)))
 		}
 		v.drawn = len(shown)
 		io.WriteString(v.p.stderr, out.String())
