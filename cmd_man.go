@@ -89,7 +89,9 @@ func (m *manPage) item(term, text string) {
 
 func (m *manPage) subcommand(sub subcommand) {
 	m.item(strings.TrimSpace("solo "+sub.name+" "+sub.args), sub.help)
-	if len(sub.verbs) > 0 && !strings.Contains(sub.args, sub.verbs[len(sub.verbs)-1]) {
+	if sub.selfHelp && len(sub.verbs) > 0 {
+		m.ledgerVerbs(sub.name)
+	} else if len(sub.verbs) > 0 && !strings.Contains(sub.args, sub.verbs[len(sub.verbs)-1]) {
 		fmt.Fprintf(m, "(%s)\n", roff(strings.Join(sub.verbs, ", ")))
 	}
 	if sub.more != "" {
@@ -104,6 +106,23 @@ func (m *manPage) subcommand(sub subcommand) {
 		}
 		m.WriteString(".RE\n")
 	}
+}
+
+// ledgerVerbs says which of a ledger subcommand's flags each verb takes.
+func (m *manPage) ledgerVerbs(name string) {
+	m.WriteString(".RS\n")
+	for _, cmd := range ledgerCommands() {
+		if verb, ok := strings.CutPrefix(cmd.name, name+" "); ok {
+			flags := mapped(strings.Fields(cmd.flags), func(flag string) string {
+				if flag, required := strings.CutSuffix(flag, "!"); required {
+					return "--" + flag
+				}
+				return "[--" + flag + "]"
+			})
+			m.item(strings.TrimSpace(verb+" "+cmd.word), strings.TrimSuffix(cmd.help+": "+strings.Join(flags, " "), ": "))
+		}
+	}
+	m.WriteString(".RE\n")
 }
 
 // roff keeps text from being read as a request, and its quotes and dashes fit to be pasted.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 )
 
 const trustHelp = `They can run programs and change where requests go, so read them first.
@@ -62,7 +63,7 @@ func revokeTrust(p *proc, project string, paths []string) error {
 	}
 	answers, _ := os.ReadDir(p.approvalsPath(project))
 	for _, answer := range answers {
-		records = append(records, p.approvalsPath(project, answer.Name()))
+		records = append(records, filepath.Join(p.approvalsPath(project), answer.Name()))
 	}
 	for _, record := range records {
 		if err := os.Remove(record); err != nil && !os.IsNotExist(err) {

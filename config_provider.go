@@ -133,6 +133,10 @@ func (c *config) target() (provider, error) {
 	} else if name != "" {
 		return v, withHint(usageError("there is no provider %q", name), "the providers are %s", strings.Join(providerNames(all), ", "))
 	}
+	if c.strayEndpoint(v, endpoint) {
+		return v, withHint(usageError("--provider %s is %s, but SOLO_ENDPOINT is %s", name, v.origin(), originOf(endpoint)),
+			"unset the variable or, to send that provider's key there, give the address as --endpoint")
+	}
 	if len(v.Models) == 1 && v.Model == "" {
 		v.Model = slices.Collect(maps.Keys(v.Models))[0]
 	}
@@ -141,6 +145,13 @@ func (c *config) target() (provider, error) {
 		return v, withHint(usageError("the provider %s has no address", name), "give --endpoint; for Azure, https://RESOURCE.openai.azure.com/openai/v1")
 	}
 	return v, nil
+}
+
+// strayEndpoint reports that a variable, perhaps set long ago, would send the key
+// of a provider named just now to somebody else's host.
+func (c *config) strayEndpoint(v provider, endpoint string) bool {
+	return c.from["provider"] == fromFlag && c.from["endpoint"] == fromEnv && endpoint != "" && endpoint != c.caller.Endpoint &&
+		v.Endpoint != "" && originOf(endpoint) != v.origin() && !isLocal(endpoint)
 }
 
 func providerNames(all []provider) []string {

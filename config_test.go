@@ -67,6 +67,18 @@ func TestStoredSamplesOpen(t *testing.T) {
 	wantEqual(t, len(c.cfg.notices), 0)
 }
 
+func TestStoredTrustOpens(t *testing.T) {
+	needsPOSIX(t)
+	w := newWorld(t)
+	data, err := readText("testdata/formats/trust-1.txt")
+	w.check(err)
+	lines := strings.Split(string(data), "\n")[2:]
+	w.write("~/"+lines[0], lines[1]+"\n")
+	w.write("~/"+lines[2], "")
+	wantEqual(t, w.proc().trusts("/sample/.solo/config.json", []byte("{}")), true)
+	wantEqual(t, exists(w.proc().approvalPath("/sample", "/sample", "make test")), true)
+}
+
 func TestConfigLimit(t *testing.T) {
 	w := newWorld(t)
 	w.write("~/config.json", "{}"+strings.Repeat(" ", maxTextFile-2))

@@ -31,7 +31,12 @@ func untrustedNotice(path, what string) string {
 	return fmt.Sprintf(`%s is not trusted, so %s in it is ignored; read it, then run "solo trust"`, path, what)
 }
 
-// approvalsPath names the folder of a project's "always" answers, or one in it.
-func (p *proc) approvalsPath(project string, elem ...string) string {
-	return p.statePath(append([]string{"approved", digest(realPath(project))}, elem...)...)
+// approvalsPath names the folder of a project's "always" answers.
+func (p *proc) approvalsPath(project string) string {
+	return p.statePath("approved", digest(realPath(project)))
+}
+
+// approvalPath names the file whose presence lets command run in dir unasked.
+func (p *proc) approvalPath(project, dir, command string) string {
+	return p.statePath("approved", digest(realPath(project)), digest(realPath(dir), command))
 }

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -19,6 +21,12 @@ import (
 var buildDir string
 
 func TestMain(m *testing.M) {
+	// Under nohup or "&" these are ignored, and solo would inherit that. Caught ones it does not.
+	for _, sig := range []os.Signal{syscall.SIGHUP, os.Interrupt} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 	var err error
 	if buildDir, err = os.MkdirTemp("", "solo-test"); err != nil {
 		panic(err)

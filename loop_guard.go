@@ -103,7 +103,7 @@ func (a *agent) askApproval(ctx context.Context, c guardCase) (guardRuling, erro
 	case <-ctx.Done():
 		return guardRuling{}, context.Cause(ctx)
 	}
-	saved := a.p.approvalsPath(a.given.project, digest(realPath(c.Dir), c.Command))
+	saved := a.p.approvalPath(a.given.project, c.Dir, c.Command)
 	if exists(saved) {
 		return guardRuling{}, nil
 	}

@@ -55,7 +55,8 @@ type mcpConfig struct {
 func mcpProjectFile(cfg *config) string { return filepath.Join(cfg.project, ".mcp.json") }
 
 // loadMCPConfig returns the servers by name. The project's beat the user's.
-func loadMCPConfig(p *proc, cfg *config, warn func(error)) []mcpConfig {
+// A file that cannot be read, perhaps in mid-edit, keeps the servers that it last gave.
+func loadMCPConfig(p *proc, cfg *config, last []mcpConfig, warn func(error)) []mcpConfig {
 	all := map[string]mcpConfig{}
 	for i, path := range []string{p.configPath("mcp.json"), mcpProjectFile(cfg)} {
 		if !exists(path) {
@@ -64,6 +65,11 @@ func loadMCPConfig(p *proc, cfg *config, warn func(error)) []mcpConfig {
 		file, err := readJSONFile(path)
 		if err != nil {
 			warn(fmt.Errorf("ignoring MCP servers: %w", err))
+			for _, c := range last {
+				if c.file == path {
+					all[c.name] = c
+				}
+			}
 			continue
 		}
 		servers, found := mcpServersIn(file)

@@ -114,11 +114,10 @@ func (t *mcpHTTP) send(ctx context.Context, m mcpMessage) error {
 	if m.ID == nil || m.Method == "" {
 		return resp.Body.Close()
 	}
-	answered := func() bool { return !t.conn.awaits(m.ID) }
 	var place mcpPlace
 	for {
-		err := t.consume(resp.Body, &place, answered)
-		if answered() {
+		err := t.consume(resp.Body, &place, m.ID)
+		if !t.conn.awaits(m.ID) {
 			return nil
 		}
 		// The old era may break off a stream whose events have ids, to be asked for the rest.
@@ -131,15 +130,15 @@ func (t *mcpHTTP) send(ctx context.Context, m mcpMessage) error {
 	}
 }
 
-// consume reads a response's messages until it ends or done.
-func (t *mcpHTTP) consume(body io.ReadCloser, place *mcpPlace, done func() bool) error {
+// consume reads a response's messages until it ends or the request with this id, if any, has its answer.
+func (t *mcpHTTP) consume(body io.ReadCloser, place *mcpPlace, id json.RawMessage) error {
 	defer body.Close()
 	place.line = nil
 	for data, err := range sseData(io.TeeReader(body, place)) {
 		if err != nil {
 			return err
 		}
-		if t.conn.receive(data); done() {
+		if t.conn.receive(data, id); id != nil && !t.conn.awaits(id) {
 			break
 		}
 	}
@@ -168,7 +167,7 @@ func (t *mcpHTTP) listen() {
 			resp.Body.Close()
 			return
 		}
-		t.consume(resp.Body, &place, func() bool { return false })
+		t.consume(resp.Body, &place, nil)
 	}
 }
 

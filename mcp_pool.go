@@ -58,7 +58,10 @@ type mcpPool struct {
 
 // reload follows the config files. A server whose entry is unchanged runs on.
 func (m *mcpPool) reload() []*mcpServer {
-	configs := loadMCPConfig(m.p, m.cfg, m.warn)
+	m.mu.Lock()
+	last := mapped(m.servers, func(s *mcpServer) mcpConfig { return s.mcpConfig })
+	m.mu.Unlock()
+	configs := loadMCPConfig(m.p, m.cfg, last, m.warn)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.closed {

@@ -148,8 +148,8 @@ func (c *mcpConn) awaits(id json.RawMessage) bool {
 }
 
 // receive acts on a message, or a batch of them. What is neither is a server's
-// stray logging.
-func (c *mcpConn) receive(data []byte) {
+// stray logging. asked is the request that data came in response to, if that is known.
+func (c *mcpConn) receive(data []byte, asked json.RawMessage) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte(bom)))
 	batch := make([]mcpMessage, 1)
 	var into any = &batch[0]
@@ -158,6 +158,9 @@ func (c *mcpConn) receive(data []byte) {
 	}
 	err := json.Unmarshal(data, into)
 	for _, m := range batch {
+		if m.Error != nil && !present(m.ID) { // the server could not read which request it was
+			m.ID = asked
+		}
 		switch {
 		case m.Method == "ping" && m.ID != nil:
 			go c.tell(mcpReplyLimit, mcpMessage{ID: m.ID, Result: []byte("{}")})

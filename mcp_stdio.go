@@ -78,7 +78,7 @@ func (t *mcpStdio) read(stdout io.Reader) {
 	lines := bufio.NewScanner(stdout)
 	lines.Buffer(nil, maxMessage)
 	for lines.Scan() {
-		t.conn.receive(lines.Bytes())
+		t.conn.receive(lines.Bytes(), nil)
 	}
 	if lines.Err() == bufio.ErrTooLong {
 		t.conn.end(fmt.Errorf("it sent a message over the limit of %s", byteSize(maxMessage)))

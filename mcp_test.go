@@ -294,6 +294,17 @@ func TestMCPResumesABrokenStream(t *testing.T) {
 	wantEqual(t, w.ok("mcp", "call", "s", "slow").stdout, "late\n")
 }
 
+func TestMCPErrorWithNoIDAnswersItsRequest(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(rw, `{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"no tenant given"}}`)
+	}))
+	t.Cleanup(server.Close)
+	w.mcpConfigure(mcpEntry{URL: server.URL})
+	wantContains(t, w.solo("mcp", "list", "s").String(), "exit 1", "no tenant given (-32600)")
+}
+
 func TestMCPParamHeaders(t *testing.T) {
 	t.Parallel()
 	marked := func(kind, name string) string { return `{"type":"` + kind + `","x-mcp-header":"` + name + `"}` }
@@ -325,8 +336,8 @@ func FuzzMCPMessage(f *testing.F) {
 		conn := newMCPConn(t.Context(), new(mcpLog), nil)
 		conn.transport, conn.waiting["1"] = &mcpStdio{conn: conn}, make(chan mcpMessage, 1)
 		defer conn.end(nil)
-		conn.receive(data)
-		conn.receive(data) // a second answer must not block
+		conn.receive(data, nil)
+		conn.receive(data, nil) // a second answer must not block
 
 		var whole, split mcpPlace
 		whole.Write(data)

@@ -140,7 +140,13 @@ func (c *crew) prepare(args []string) (only taskID, err error) {
 	case c.cfg.confirm && c.jobs > 1 && only == 0:
 		return 0, withHint(usageError("several workers cannot ask at one terminal"), "leave out -j, or use --sandbox and --deny in place of --confirm")
 	}
-	c.ledger, err = openLedger(c.p, false)
+	if c.ledger, err = openLedger(c.p, false); err != nil {
+		return 0, err
+	}
+	settings, err := c.ledger.fresh().settings()
+	if err == nil && settings.maxWorktrees == 0 { // else it would wait for a place for ever
+		err = withHint(usageError("max_worktrees is 0, so no task can be held"), "raise it in .solo/config.json")
+	}
 	return only, err
 }
 

@@ -232,3 +232,10 @@ func TestWorkNeverLandsOverUncommittedChanges(t *testing.T) {
 	wantEqual(t, w.read("README"), "mine")
 	wantEqual(t, w.ask(".status", "task", "show", "T-1"), `"completed"`)
 }
+
+func TestWorkDoesNotWaitForAPlaceThatCannotCome(t *testing.T) {
+	w := newWorkWorld(t, 1)
+	w.serve()
+	w.write(".solo/config.json", `{"max_worktrees": 0}`)
+	wantContains(t, w.solo("work").String(), "exit 2", "max_worktrees is 0")
+}
