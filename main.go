@@ -40,6 +40,7 @@ func subcommands() []subcommand {
 }
 
 func main() {
+	growStack(0)
 	dir, err := os.Getwd()
 	p := &proc{os.Stdin, os.Stdout, os.Stderr, os.Environ(), dir, os.Args[0]}
 	if err == nil {
@@ -62,23 +63,31 @@ func run(p *proc, args []string) error {
 	case "--version":
 		return runVersion(p, args[1:])
 	case "--help", "-h":
-		return runHelp(p, args[1:], subcommands())
+		args = append([]string{"help"}, args[1:]...)
 	case drainFlag:
 		_, err := io.Copy(io.Discard, p.stdin)
 		return err
 	}
 	args = ledgerWordFirst(args)
-	for _, sub := range subcommands() {
-		if args[0] == sub.name {
-			return sub.call(p, args[1:])
-		}
+	if sub, ok := findSubcommand(args[0]); ok {
+		return sub.call(p, args[1:])
 	}
 	return runAgent(p, args)
 }
 
+func findSubcommand(word string) (subcommand, bool) {
+	if madeOf(word, "") { // a flag or a quoted task need not pay for the table
+		for _, sub := range subcommands() {
+			if sub.name == word {
+				return sub, true
+			}
+		}
+	}
+	return subcommand{}, false
+}
+
 // runAgent runs one task, or the REPL if there is none.
 func runAgent(p *proc, args []string) error {
-	growStack(0)
 	cfg := newConfig()
 	line, err := splitArgs(cfg.settings(), args, true)
 	if err == nil {
@@ -89,7 +98,7 @@ func runAgent(p *proc, args []string) error {
 	case err != nil:
 		return failEarly(p, cfg.json || slices.Contains(args, "--json"), err)
 	case cfg.help:
-		return runHelp(p, nil, subcommands())
+		return run(p, []string{"help"})
 	case cfg.version:
 		return runVersion(p, nil)
 	case cfg.listModels:

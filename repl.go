@@ -12,7 +12,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 )
@@ -28,7 +27,6 @@ type repl struct {
 }
 
 func runREPL(p *proc, cfg *config) error {
-	runtime.GOMAXPROCS(1) // it mostly waits, for hours, and each processor holds memory of its own
 	ctx, stop := untilSignal(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	signals := make(chan os.Signal, 4)

@@ -134,12 +134,15 @@ func version() string {
 	return "devel"
 }
 
-// growStack gives the calling goroutine the stack that it will come to need.
-// Each later growth would look up every frame in the binary's tables, and so
-// page in about 300 KB of them.
+// growStack(0) gives the calling goroutine the stack that it will come to need,
+// without touching it. Each later growth would look up every frame in the
+// binary's tables, and so page in about 300 KB of them.
 //
 //go:noinline
 func growStack(i int) byte {
+	if i == 0 {
+		return 0
+	}
 	var room [40 << 10]byte
 	room[i] = 1
 	return room[i/2]
