@@ -97,7 +97,7 @@ func (c *config) loadFile(p *proc, table []setting, path string, from source) er
 		switch {
 		case i < 0:
 			c.unknownKey(table, key, name, field)
-		case !trusted && !table[i].safeFromProject(field.raw):
+		case !trusted && !c.safeFromProject(table[i], field.raw):
 			ignored = append(ignored, key)
 		default:
 			if err := c.loadField(table[i], field, from); err != nil {
@@ -112,16 +112,14 @@ func (c *config) loadFile(p *proc, table []setting, path string, from source) er
 	return nil
 }
 
-func (s setting) safeFromProject(raw json.RawMessage) bool {
-	return s.traits&harmless != 0 || s.traits&tightens != 0 && (s.repeats() || string(raw) == "true")
-}
-
 func (c *config) unknownKey(table []setting, key, name string, field section) {
 	if strings.HasPrefix(key, "$") { // $schema, $comment
 		return
 	}
 	notice := field.errorf("ignoring the unknown key %q", key).Error()
-	if near := nearest(name, mapped(table, setting.key)); near != "" {
+	if s, _ := findFlag(table, name); s.traits&flagOnly != 0 {
+		notice = field.errorf("ignoring %q, which is only a flag", key).Error()
+	} else if near := nearest(name, mapped(table, setting.key)); near != "" {
 		notice += fmt.Sprintf("; did you mean %q?", near)
 	}
 	c.notices = append(c.notices, notice)

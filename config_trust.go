@@ -4,8 +4,12 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
+	"math"
 	"path/filepath"
+	"strings"
+	"time"
 )
 
 // trustPath goes by the project, so a checkout cannot borrow another's trust by a link.
@@ -21,6 +25,26 @@ func (p *proc) trustPath(path string) string {
 func (p *proc) trusts(path string, text []byte) bool {
 	recorded, err := readFile(p.trustPath(path), maxTextFile)
 	return err == nil && string(recorded) == trustRecord(path, text)
+}
+
+// safeFromProject reports whether a project that is not trusted may give s this value.
+func (c *config) safeFromProject(s setting, raw json.RawMessage) bool {
+	switch {
+	case s.traits&tightens != 0:
+		return s.repeats() || string(raw) == "true"
+	case s.traits&aLimit != 0 && c.from[s.name] != fromDefault:
+		return limitIn(s, jsonText(raw)) <= limitIn(s, s.texts()[0])
+	}
+	return s.traits&(harmless|aLimit) != 0
+}
+
+// limitIn puts a count, a sum or a time on one scale, on which no limit is the highest.
+func limitIn(s setting, text string) time.Duration {
+	limit, _ := parseSeconds(strings.TrimSpace(text))
+	if limit == 0 || s.name == "timeout" && limit < time.Second {
+		return math.MaxInt64
+	}
+	return limit
 }
 
 func trustRecord(path string, text []byte) string {

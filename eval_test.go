@@ -59,6 +59,7 @@ func TestEvalReport(t *testing.T) {
 	w.setenv("PWD="+checkout, "OLDPWD="+checkout)
 	r := w.evaluate("-run", "crlf|csv", "--", "--model", "chosen")
 	wantContains(t, strings.Join(strings.Fields(r.stdout), " "), "crlf FAIL 2 1200 0 13 $0.7500", "csv FAIL 1 30 0 2 $1.0000", "total 0/2 3 1230 0 15 $1.7500")
+	wantContains(t, r.stdout, "the check stopped at: ", "settings.ini differ")
 	wantContains(t, string(e.request(1).body), `"chosen"`)
 	if seen := string(e.request(2).body); containsAny(seen, "crlf.sh", "check()", checkout+"/", "="+checkout) {
 		t.Errorf("the model can find the check:\n%s", seen)
@@ -74,4 +75,8 @@ func TestEvalGivesNoScoreWithoutAModel(t *testing.T) {
 	wantContains(t, r.stderr, "the model never answered", "no such key")
 	wantEqual(t, strings.Contains(r.stdout, "total"), false)
 	wantContains(t, w.evaluate("-run", "nothing").stderr, "no task")
+	w.serve(calls("true"))
+	r = w.evaluate("--", "--max-cost", "1")
+	wantContains(t, r.String(), "exit 1", "price is not known")
+	wantEqual(t, strings.Contains(r.stdout, "total"), false)
 }

@@ -20,6 +20,8 @@ const (
 	maxKept        = 80_000
 )
 
+var errTaskTooLong = errors.New("is too long for the model's context")
+
 const summaryPrompt = "You summarise a coding agent's work so that it can go on without the transcript. " +
 	"State the goal, the user's rules, what was done and learned (exact paths, names, errors), and what remains. Write only the summary."
 
@@ -77,7 +79,7 @@ func (a *agent) compact(ctx context.Context, focus string) error {
 		fits = int(float64(compactAt(size))*m.bytesPerToken()) - system.size() - toolsSize
 	}
 	if last := rest[len(rest)-1]; last.byUser() && last.size() > max(fits, minRoom) {
-		return withHint(fmt.Errorf("the task (%s) is too long for the model's context", byteSize(int64(last.size()))), "save it in a file, and name the file in the task")
+		return withHint(fmt.Errorf("the task (%s) %w", byteSize(int64(last.size())), errTaskTooLong), "save it in a file, and name the file in the task")
 	}
 	if fits < minRoom {
 		return withHint(fmt.Errorf("the system prompt alone nearly fills the model's context of %d tokens", a.contextSize()),

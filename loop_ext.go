@@ -107,6 +107,9 @@ func (a *agent) extensionBanner() (lines []string) {
 			files = append(files, f.path)
 		}
 	}
+	if a.cfg.from["sysprompt"] == fromProject {
+		lines = append(lines, "the project's config replaces the system prompt, so your instructions and skills are left out")
+	}
 	for _, h := range a.ext.hooks {
 		events = appendMissing(events, h.event)
 	}
@@ -120,7 +123,7 @@ func (a *agent) extensionBanner() (lines []string) {
 
 // turnContext returns the messages to put before and after a turn's request.
 func (a *agent) turnContext(ctx context.Context, request *message) (before, after []*message) {
-	before = a.promptChanges()
+	before = append(a.promptChanges(), a.appendedLate()...)
 	if text := a.fireHooks(ctx, hookEvent{Event: hookBeforeTurn, Task: request.Content}).Text; text != "" {
 		after = append(after, noteMessage(kindNote, "[Context from a hook:]\n"+text))
 	}

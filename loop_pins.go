@@ -63,16 +63,19 @@ func (a *agent) configure(cfg *config, sess *session) error {
 	if err != nil {
 		return err
 	}
+	catalog := newDiscovery(c)
 	if old := a.client; old != nil {
 		c.keys.conceal(old.keys.known()...)
-		if old.maker() != c.maker() {
+		if old.maker() == c.maker() {
+			catalog.info = a.catalog.known()
+		} else {
 			a.meter = meter{}
 		}
 	}
 	if a.sess != nil && a.sess != sess {
 		a.sess.close()
 	}
-	a.cfg, a.sess, a.client, a.env, a.catalog = cfg, sess, c, nil, newDiscovery(c)
+	a.cfg, a.sess, a.client, a.env, a.catalog = cfg, sess, c, nil, catalog
 	a.shared.Store(&sharedParts{c, sess})
 
 	// A pin that a flag overrides for this run stays in the file for the next.
@@ -114,15 +117,33 @@ func (a *agent) pinParam(name string, value json.RawMessage) error {
 }
 
 func (a *agent) pinTimeout(text string) error {
+	if text == "null" {
+		return a.unpin("timeout")
+	}
 	return a.repin(func(cfg *config) error {
 		a.sess.pins["timeout"] = text
 		return cfg.pin("timeout", text)
 	})
 }
 
+// unpin lets settings follow the environment and the config again.
+func (a *agent) unpin(names ...string) error {
+	pins := maps.Clone(a.sess.pins)
+	maps.DeleteFunc(a.sess.pins, func(name, _ string) bool { return slices.Contains(names, name) })
+	if err := a.adopt(a.sess); err != nil {
+		a.sess.pins = pins
+		return err
+	}
+	a.sess.save()
+	return nil
+}
+
 // pinServer moves the conversation to a provider or an endpoint if one is
 // given, and to a model if one is given. Pinned parameters do not move.
 func (a *agent) pinServer(provider, endpoint, model string) error {
+	if provider == "null" || endpoint == "null" {
+		return a.unpin("provider", "endpoint")
+	}
 	return a.repin(func(cfg *config) error {
 		if provider != "" || endpoint != "" {
 			for name, value := range map[string]string{"provider": provider, "endpoint": endpoint} {

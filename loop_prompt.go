@@ -57,6 +57,17 @@ func (a *agent) systemPrompt() string {
 	return strings.TrimSpace(prompt + a.extensionPrompt() + "\n" + a.cfg.appendSysprompt)
 }
 
+// appendedLate returns a note with --append-sysprompt, if the conversation began without it.
+func (a *agent) appendedLate() []*message {
+	text := validText(a.mask(strings.TrimSpace(a.cfg.appendSysprompt)))
+	if slices.ContainsFunc(a.sess.messages, func(m *message) bool {
+		return (m.Role == roleSystem || m.Solo.Kind == kindNote) && strings.Contains(m.Content, text)
+	}) {
+		return nil
+	}
+	return []*message{noteMessage(kindNote, "[Added to your instructions:]\n"+text)}
+}
+
 // setSystemPrompt starts a conversation that has none. In one that has, only an
 // explicit prompt that differs replaces it; what was signed under the old is void.
 func (a *agent) setSystemPrompt() {

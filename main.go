@@ -107,6 +107,11 @@ func runAgent(p *proc, args []string) error {
 	for _, flag := range line.asText {
 		cfg.notices = append(cfg.notices, flag+" is part of the task here; put flags before it, or quote the task")
 	}
+	if n := len(line.words); n > 0 && n <= 2 && !slices.Contains(args, "--") {
+		if sub, ok := findSubcommand(line.words[0]); ok {
+			cfg.notices = append(cfg.notices, "after a flag, "+sub.name+" is a task; for the subcommand, write solo "+sub.name+" FLAGS")
+		}
+	}
 	if task != "" || line.waitStdin || cfg.caller.Depth > 0 || cfg.json {
 		return runOneShot(p, cfg, task, line.waitStdin || task == "" && cfg.caller.Depth == 0 && !isTerminal(p.stdin))
 	}

@@ -65,7 +65,7 @@ func (l *proseLine) place(out *strings.Builder, width int) {
 		if first := strings.TrimSpace(plain(word)); first == "•" || first == "│" || strings.TrimLeft(first, "0123456789") == "." {
 			l.indent = l.column + cells + 1
 		} else {
-			l.decided, l.leftAlone = true, !beginsSentence(first) && (l.unmarked || !strings.Contains(word, "\x1b"))
+			l.decided, l.leftAlone = true, l.indent == 0 && !beginsSentence(first) && (l.unmarked || !strings.Contains(word, "\x1b"))
 		}
 	case l.column+cells > width && l.indent+cells <= width:
 		if l.before != "" {

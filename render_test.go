@@ -53,6 +53,7 @@ func TestRenderBreaksOnlySentences(t *testing.T) {
 	for text, want := range map[string]string{
 		"This is **rather too long** for it.": "This is <1>rather too</>\n<1>long</> for it.",
 		"- An item that goes on and on":       "<2>•</> An item that goes\n  on and on",
+		"- an item that goes on and on":       "<2>•</> an item that goes\n  on and on",
 		"You should run `go test .` now":      "You should run\n<36>go test .</> now",
 		"Run `go test -run Name -count 1 .`":  "Run <36>go test -run Name -count 1 .</>",
 		"- **Lexer**: reads the whole text":   "<2>•</> <1>Lexer</>: reads the\n  whole text",

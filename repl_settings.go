@@ -130,6 +130,9 @@ func (r *repl) parameter(name, text string) error {
 	if reservedParam(name) {
 		return usageError("%s is solo's own part of the request, and cannot be set", name)
 	}
+	if err := r.notASetting(name); err != nil {
+		return err
+	}
 	known := append(slices.Collect(maps.Keys(r.cfg.params)), "max_tokens", "top_p", "top_k", "seed", "stop")
 	if text != "" {
 		if err := r.pinParam(name, paramValue(text)); err != nil {
@@ -138,7 +141,9 @@ func (r *repl) parameter(name, text string) error {
 	}
 	line := name + ": unset"
 	if p, ok := r.client.parameters()[name]; ok {
-		line = name + ": " + string(p.value)
+		if line = name + ": " + string(p.value); !slices.Contains(known, name) {
+			r.emit.notice("%s now goes with every request; /%[1]s null removes it", name)
+		}
 	}
 	if !slices.Contains(known, name) {
 		for _, s := range r.slashes() {
@@ -150,4 +155,14 @@ func (r *repl) parameter(name, text string) error {
 	}
 	r.say("%s", line)
 	return nil
+}
+
+// notASetting refuses "/confirm true", which would look like a guard and be none.
+func (r *repl) notASetting(name string) error {
+	s, own := findFlag(r.cfg.settings(), strings.ReplaceAll(strings.ToLower(name), "_", "-"))
+	if _, isParam := s.value.(paramField); !own || isParam || len(name) == 1 || r.cfg.params[name].isSet() {
+		return nil
+	}
+	return withHint(usageError("/%s is not a command, but a setting of solo's own", name),
+		"start solo with --%s; a model parameter of that name needs --param", strings.TrimSpace(s.name+" "+s.arg))
 }

@@ -175,6 +175,9 @@ func (s *sitting) accept() {
 	if strings.TrimSpace(entry) == "" {
 		return
 	}
+	if word := strings.TrimSpace(entry); word == "exit" || word == "quit" { // by a shell's habit
+		entry = "/quit"
+	}
 	s.history.add(s.r.mask(entry))
 	s.scroll(-maxFullscreenLines)
 	s.queueMu.Lock()

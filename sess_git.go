@@ -11,14 +11,20 @@ import (
 
 // keepOutOfGit is tried until it works: a command may yet run git init.
 func (s *session) keepOutOfGit() {
-	if s.excluded || filepath.Base(s.path) != sessionName {
+	if s.excluded || s.path == "" || isStored(s.path) {
 		return
 	}
-	if r := findRepo(filepath.Dir(s.path)); r != nil {
-		s.excluded = true
-		r.exclude(sessionName)
-		r.exclude(sessionName + ".*.tmp")
+	r := findRepo(filepath.Dir(s.path))
+	if s.excluded = r != nil; r == nil {
+		return
 	}
+	pattern := sessionName // in any folder
+	if filepath.Base(s.path) != sessionName {
+		rel, _ := filepath.Rel(r.root, s.path)
+		pattern = "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace(filepath.ToSlash(rel))
+	}
+	r.exclude(pattern)
+	r.exclude(pattern + ".*.tmp")
 }
 
 // gitInitEnv is for a command that may run "git init && git add -A" before solo

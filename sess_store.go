@@ -47,6 +47,12 @@ func (s sessionStore) newPath(kind string) string {
 	return filepath.Join(s.folder(s.root), kind+"-"+randomID(8)+".json")
 }
 
+// isStored reports whether path is one that newPath made.
+func isStored(path string) bool {
+	folder := filepath.Dir(path)
+	return filepath.Base(filepath.Dir(folder)) == "sessions" && len(filepath.Base(folder)) == len(digest())
+}
+
 // sidePath names a file that belongs to the session at path. The last part of
 // path is not resolved, as a symlink there is not followed.
 func (s sessionStore) sidePath(folder, path string) string {

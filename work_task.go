@@ -120,7 +120,7 @@ func (s *shift) work(ctx context.Context) (result string, err error) {
 	request := workBrief(s.grant, s.cfg.check)
 	for range maxWorkRounds {
 		answer, err := s.agent.turn(ctx, userMessage(request))
-		if _, late := errors.AsType[timedOut](err); err != nil && !late && ctx.Err() == nil && s.agent.totalSpent().Requests == 0 {
+		if err != nil && !isTasksOwn(err) && ctx.Err() == nil && s.agent.totalSpent().Requests == 0 {
 			return workFatal, err // no model answers, so the next task would fare no better
 		}
 		if err = cmp.Or(err, s.holds(s.ledger, false)); err != nil {
@@ -139,6 +139,14 @@ func (s *shift) work(ctx context.Context) (result string, err error) {
 		}
 	}
 	return workHandedOff, fmt.Errorf("not done after %d rounds: %s", maxWorkRounds, request)
+}
+
+// isTasksOwn tells a failure that this task may have caused from one of the key,
+// the model or the server, for which solo always has a hint.
+func isTasksOwn(err error) bool {
+	_, late := errors.AsType[timedOut](err)
+	e, refused := errors.AsType[*apiError](err)
+	return late || errors.Is(err, errTaskTooLong) || refused && e.status != 403 && (hintOf(err) == "" || e.overflow())
 }
 
 // commit commits whatever is in the worktree, or returns what stands in the way.

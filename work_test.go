@@ -239,3 +239,10 @@ func TestWorkDoesNotWaitForAPlaceThatCannotCome(t *testing.T) {
 	w.write(".solo/config.json", `{"max_worktrees": 0}`)
 	wantContains(t, w.solo("work").String(), "exit 2", "max_worktrees is 0")
 }
+
+func TestWorkGoesPastATaskThatTheServerRefuses(t *testing.T) {
+	w := newWorkWorld(t, 2)
+	w.serve(fails(400, "flagged by the usage policy"), says("done"))
+	wantContains(t, w.solo("work").String(), "exit 1", "usage policy", "1 of 2 tasks done")
+	wantEqual(t, w.ask(".sessions.*.result", "session", "list"), `["completed","handoff"]`)
+}

@@ -149,6 +149,9 @@ func (e *evaluation) attempt(ctx context.Context, name string) (o outcome, err e
 	if err == nil && o.Usage.Requests == 0 {
 		err = errors.New(strings.TrimSpace("the model never answered: " + o.Error + "\n" + o.Hint))
 	}
+	if err == nil && strings.HasPrefix(o.Error, "--max-cost is set") { // so the task was stopped at its first reply
+		err = errors.New(o.Error + "\n" + o.Hint)
+	}
 	if err != nil {
 		return o, err
 	}
@@ -156,10 +159,16 @@ func (e *evaluation) attempt(ctx context.Context, name string) (o outcome, err e
 	if o.passed = failure == nil; o.passed {
 		return o, nil
 	}
-	// The trace ends with the command that failed, or with its complaint.
-	lines := strings.Split(strings.TrimSpace(string(verdict)), "\n")
-	o.Error = strings.TrimSuffix("the check stopped at: "+lines[len(lines)-1]+"; "+o.Error, "; ")
-	return o, context.Cause(ctx)
+	o.Error = strings.TrimSuffix("the check stopped at: "+lastTraced(verdict)+"; "+o.Error, "; ")
+	return o, cmp.Or(context.Cause(ctx), os.WriteFile(dir+".check", verdict, 0o600))
+}
+
+// lastTraced returns the command that ended a shell's trace, with what it said, on one line.
+func lastTraced(trace []byte) string {
+	commands := slices.DeleteFunc(strings.Split("\n"+string(trace), "\n+"), func(command string) bool {
+		return strings.HasPrefix(strings.TrimLeft(command, "+"), " return ")
+	})
+	return strings.Join(strings.Fields(strings.TrimLeft(commands[len(commands)-1], "+")), " ")
 }
 
 // step calls one of a task's functions, and stops at its first failing command.
