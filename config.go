@@ -78,8 +78,7 @@ type trait int
 
 const (
 	harmless trait = 1 << iota // a project may set it without being trusted
-	tightens                   // likewise, but only to turn it on or add to it
-	aLimit                     // likewise, but not to loosen what the user's config sets
+	tightens                   // likewise, but only to turn it on, add to it or lower it
 	perRun                     // a subagent does not inherit it
 	flagOnly                   // it has no variable and no config key
 	fileOnly                   // it has no flag and no variable
@@ -110,8 +109,8 @@ func (c *config) settings() []setting {
 		{name: "sysprompt", arg: "TEXT", value: &c.sysprompt, traits: harmless, help: "replace the system prompt"},
 		{name: "append-sysprompt", arg: "TEXT", value: &c.appendSysprompt, traits: harmless, help: "add to the system prompt"},
 		{name: "shell", arg: "SHELL", value: &c.shell, def: "auto", help: "the shell that runs commands"},
-		{name: "timeout", arg: "SECONDS", value: &c.timeout, def: "120", traits: aLimit, help: "time limit of a command; below 1, none"},
-		{name: "max-output", arg: "BYTES", value: &c.maxOutput, def: "65536", traits: aLimit, help: "how much of a command's output the model gets; 0 for all"},
+		{name: "timeout", arg: "SECONDS", value: &c.timeout, def: "120", traits: tightens, help: "time limit of a command; below 1, none"},
+		{name: "max-output", arg: "BYTES", value: &c.maxOutput, def: "65536", traits: tightens, help: "how much of a command's output the model gets; 0 for all"},
 		{name: "tmpdir", arg: "DIR", value: &c.tmpdir, help: "the scratch folder (default: solo in the temp folder)"},
 
 		{name: "session", arg: "FILE|ID", value: &c.session, traits: perRun, help: "use this session (default: .solo_sess.json here)"},
@@ -129,10 +128,10 @@ func (c *config) settings() []setting {
 		{name: "theme", arg: "NAME", value: &c.theme, help: "dark, light, or a file in themes/ (default: the terminal's palette)"},
 
 		{name: "check", arg: "CMD", value: &c.check, traits: perRun, help: "a task is done only when this command passes"},
-		{name: "max-checks", arg: "N", value: &c.maxChecks, def: "3", traits: aLimit, help: "how often the check may run"},
-		{name: "max-tools", arg: "N", value: &c.maxTools, traits: aLimit, help: "stop a task after this many commands"},
-		{name: "max-cost", arg: "USD", value: &c.maxCost, traits: aLimit, help: "stop a task that has cost this much"},
-		{name: "max-time", arg: "SECONDS", value: &c.maxTime, traits: aLimit, help: "stop a task after this long; 90m and 2h work too"},
+		{name: "max-checks", arg: "N", value: &c.maxChecks, def: "3", traits: tightens, help: "how often the check may run"},
+		{name: "max-tools", arg: "N", value: &c.maxTools, traits: tightens, help: "stop a task after this many commands"},
+		{name: "max-cost", arg: "USD", value: &c.maxCost, traits: tightens, help: "stop a task that has cost this much"},
+		{name: "max-time", arg: "SECONDS", value: &c.maxTime, traits: tightens, help: "stop a task after this long; 90m and 2h work too"},
 
 		{name: "deny", arg: "REGEX", value: &c.deny, traits: tightens, help: "refuse commands that match; repeatable"},
 		{name: "allow", arg: "REGEX", value: &c.allow, help: "run only commands that match (with --confirm, ask about the rest); repeatable"},

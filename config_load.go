@@ -97,7 +97,7 @@ func (c *config) loadFile(p *proc, table []setting, path string, from source) er
 		switch {
 		case i < 0:
 			c.unknownKey(table, key, name, field)
-		case !trusted && !c.safeFromProject(table[i], field.raw):
+		case !trusted && !table[i].safeFromProject(field.raw):
 			ignored = append(ignored, key)
 		default:
 			if err := c.loadField(table[i], field, from); err != nil {

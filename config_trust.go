@@ -28,20 +28,20 @@ func (p *proc) trusts(path string, text []byte) bool {
 }
 
 // safeFromProject reports whether a project that is not trusted may give s this value.
-func (c *config) safeFromProject(s setting, raw json.RawMessage) bool {
+func (s setting) safeFromProject(raw json.RawMessage) bool {
 	switch {
-	case s.traits&tightens != 0:
-		return s.repeats() || string(raw) == "true"
-	case s.traits&aLimit != 0 && c.from[s.name] != fromDefault:
-		return limitIn(s, jsonText(raw)) <= limitIn(s, s.texts()[0])
+	case s.traits&tightens == 0:
+		return s.traits&harmless != 0
+	case s.arg == "":
+		return string(raw) == "true"
 	}
-	return s.traits&(harmless|aLimit) != 0
+	return s.repeats() || s.limitIn(jsonText(raw)) <= s.limitIn(s.texts()[0])
 }
 
 // limitIn puts a count, a sum or a time on one scale, on which no limit is the highest.
-func limitIn(s setting, text string) time.Duration {
-	limit, _ := parseSeconds(strings.TrimSpace(text))
-	if limit == 0 || s.name == "timeout" && limit < time.Second {
+func (s setting) limitIn(text string) time.Duration {
+	limit, _ := parseSeconds(strings.ToLower(strings.TrimSpace(text)))
+	if limit == 0 && s.name != "max-checks" || s.name == "timeout" && limit < time.Second {
 		return math.MaxInt64
 	}
 	return limit

@@ -158,12 +158,15 @@ func dropImages(m *message) {
 // for word as far as they fit. Short ones go first: rules are short, and pasted
 // logs are not. The current task always stays, cut if it must be.
 func usersWords(messages []*message, share int) (said []*message, whole bool) {
-	var instructions, task *message
+	var task *message
+	seen := map[string]bool{} // instructions replace earlier ones under the same heading
 	for _, m := range slices.Backward(messages) {
-		if m.Solo.Kind == kindInstructions && instructions == nil {
-			instructions = m
+		heading, _, _ := strings.Cut(m.Content, "\n")
+		latest := m.Solo.Kind == kindInstructions && !seen[heading]
+		if latest {
+			seen[heading] = true
 		}
-		if m.byUser() || m == instructions {
+		if m.byUser() || latest {
 			bare := m.unsigned()
 			dropImages(bare)
 			said = append(said, bare)

@@ -107,7 +107,7 @@ func (a *agent) extensionBanner() (lines []string) {
 			files = append(files, f.path)
 		}
 	}
-	if a.cfg.from["sysprompt"] == fromProject {
+	if a.cfg.from["sysprompt"] == fromProject && a.cfg.sysprompt != "" {
 		lines = append(lines, "the project's config replaces the system prompt, so your instructions and skills are left out")
 	}
 	for _, h := range a.ext.hooks {

@@ -63,7 +63,7 @@ func (t *task) charge(cfg *config, s spend) error {
 	case cfg.maxCost == 0 || t.spent.Requests == 0:
 	case cost == nil:
 		return withHint(errors.New("--max-cost is set, but the model's price is not known"),
-			`set "input" and "output" (dollars a million tokens) under providers.NAME.models.ID in config.json`)
+			`set "input" and "output" (dollars a million tokens) under providers.NAME.models.ID in config.json, or lift the limit (set by: %v)`, cfg.from["max-cost"])
 	case *cost >= cfg.maxCost:
 		return limitError("reached --max-cost (%s of %s)", dollars(*cost), dollars(cfg.maxCost))
 	}

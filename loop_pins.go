@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // open makes the session that choice asks for the agent's own.
@@ -117,50 +118,27 @@ func (a *agent) pinParam(name string, value json.RawMessage) error {
 }
 
 func (a *agent) pinTimeout(text string) error {
-	if text == "null" {
-		return a.unpin("timeout")
-	}
 	return a.repin(func(cfg *config) error {
+		if unpins(text) {
+			delete(a.sess.pins, "timeout")
+			cfg.timeout, cfg.from["timeout"] = a.given.timeout, a.given.from["timeout"]
+			return nil
+		}
 		a.sess.pins["timeout"] = text
 		return cfg.pin("timeout", text)
 	})
 }
 
-// unpin lets settings follow the environment and the config again.
-func (a *agent) unpin(names ...string) error {
-	pins := maps.Clone(a.sess.pins)
-	maps.DeleteFunc(a.sess.pins, func(name, _ string) bool { return slices.Contains(names, name) })
-	if err := a.adopt(a.sess); err != nil {
-		a.sess.pins = pins
-		return err
-	}
-	a.sess.save()
-	return nil
-}
+// unpins reports whether text asks for a setting to be as it was given again.
+func unpins(text string) bool { return strings.EqualFold(text, "null") }
 
 // pinServer moves the conversation to a provider or an endpoint if one is
 // given, and to a model if one is given. Pinned parameters do not move.
 func (a *agent) pinServer(provider, endpoint, model string) error {
-	if provider == "null" || endpoint == "null" {
-		return a.unpin("provider", "endpoint")
-	}
 	return a.repin(func(cfg *config) error {
 		if provider != "" || endpoint != "" {
-			for name, value := range map[string]string{"provider": provider, "endpoint": endpoint} {
-				a.sess.pins[name] = value
-				cfg.pin(name, value)
-			}
-			target, err := cfg.target()
-			if err != nil {
+			if err := a.moveServer(cfg, provider, endpoint); err != nil {
 				return err
-			}
-			if target.origin() != a.client.origin() && a.sess.header.Solo.Pinned != nil {
-				a.emit.notice("the endpoint has changed, so the session's pinned parameters are dropped")
-				a.sess.header.Solo.Pinned, cfg.params = nil, maps.Clone(a.given.params)
-				cfg.model, cfg.from["model"] = a.given.model, a.given.from["model"]
-			}
-			if provider != "" && provider != a.client.name {
-				cfg.api = ""
 			}
 		}
 		if model == "" {
@@ -169,6 +147,39 @@ func (a *agent) pinServer(provider, endpoint, model string) error {
 		a.sess.pinParam("model")
 		return cfg.pin("model", model)
 	})
+}
+
+func (a *agent) moveServer(cfg *config, provider, endpoint string) error {
+	back := unpins(provider + endpoint)
+	for name, value := range map[string]string{"provider": provider, "endpoint": endpoint} {
+		if back {
+			delete(a.sess.pins, name)
+			cfg.from[name] = a.given.from[name]
+		} else {
+			a.sess.pins[name] = value
+			cfg.pin(name, value)
+		}
+	}
+	if back {
+		cfg.provider, cfg.endpoint, cfg.api = a.given.provider, a.given.endpoint, a.given.api
+	}
+	target, err := cfg.target()
+	if err != nil {
+		return err
+	}
+	moved := target.origin() != a.client.origin()
+	if moved && cfg.usesDefault() && len(a.sess.messages) > 1 {
+		return withHint(usageError("that would send this conversation to the default endpoint, a third party"), "start another with /new first")
+	}
+	if moved && a.sess.header.Solo.Pinned != nil {
+		a.emit.notice("the endpoint has changed, so the session's pinned parameters are dropped")
+		a.sess.header.Solo.Pinned, cfg.params = nil, maps.Clone(a.given.params)
+		cfg.model, cfg.from["model"] = a.given.model, a.given.from["model"]
+	}
+	if !back && provider != "" && provider != a.client.name {
+		cfg.api = ""
+	}
+	return nil
 }
 
 // chooseModel settles the model where only the server can name it.

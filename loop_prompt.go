@@ -33,7 +33,7 @@ Use it for large, separate jobs; run several at once with & and wait.
 
 func (a *agent) systemPrompt() string {
 	if a.cfg.sysprompt != "" {
-		return strings.TrimSpace(a.cfg.sysprompt + "\n\n" + a.cfg.appendSysprompt)
+		return strings.TrimSpace(a.cfg.sysprompt + "\n\n" + strings.TrimSpace(a.cfg.appendSysprompt))
 	}
 	sh := a.runner.shell
 	role, scratch, files := "a coding agent in a terminal", "$SOLO_TMPDIR", promptPOSIX
@@ -54,18 +54,22 @@ func (a *agent) systemPrompt() string {
 	if ledgerExists(findRepo(a.p.dir)) {
 		prompt += "This repository has a task ledger; to plan work as tasks, see solo task create --help.\n"
 	}
-	return strings.TrimSpace(prompt + a.extensionPrompt() + "\n" + a.cfg.appendSysprompt)
+	return strings.TrimSpace(prompt + a.extensionPrompt() + "\n" + strings.TrimSpace(a.cfg.appendSysprompt))
 }
 
-// appendedLate returns a note with --append-sysprompt, if the conversation began without it.
+// appendedLate returns a note with --append-sysprompt, unless that is what was last appended.
 func (a *agent) appendedLate() []*message {
-	text := validText(a.mask(strings.TrimSpace(a.cfg.appendSysprompt)))
-	if slices.ContainsFunc(a.sess.messages, func(m *message) bool {
-		return (m.Role == roleSystem || m.Solo.Kind == kindNote) && strings.Contains(m.Content, text)
-	}) {
+	const added = "[Added to your instructions:]"
+	text, told := "\n"+validText(a.mask(strings.TrimSpace(a.cfg.appendSysprompt))), ""
+	for _, m := range a.sess.messages {
+		if m.Role == roleSystem || m.Solo.Kind == kindInstructions && strings.HasPrefix(m.Content, added) {
+			told = m.Content
+		}
+	}
+	if text == "\n" || strings.HasSuffix(told, text) {
 		return nil
 	}
-	return []*message{noteMessage(kindNote, "[Added to your instructions:]\n"+text)}
+	return []*message{noteMessage(kindInstructions, added+text)}
 }
 
 // setSystemPrompt starts a conversation that has none. In one that has, only an

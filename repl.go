@@ -57,7 +57,7 @@ func runOnLines(ctx context.Context, p *proc, cfg *config) (err error) {
 			fmt.Fprint(p.stderr, "> ")
 		}
 		entry, err := unlessStopped(ctx, func() (string, error) { return readEntry(in) })
-		if err == io.EOF {
+		if err == io.EOF || typed && leaves(entry) {
 			return outcome
 		} else if err != nil {
 			return err
@@ -86,6 +86,12 @@ func runOnLines(ctx context.Context, p *proc, cfg *config) (err error) {
 		}
 		p.report(err)
 	}
+}
+
+// leaves reports whether someone typed what would end a shell.
+func leaves(entry string) bool {
+	word := strings.ToLower(strings.TrimSpace(entry))
+	return word == "exit" || word == "quit"
 }
 
 // readEntry reads a line, and those that a trailing backslash joins to it.

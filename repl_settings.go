@@ -14,7 +14,7 @@ import (
 
 func (r *repl) switchModel(_ context.Context, arg string) (err error) {
 	switch words := strings.Fields(arg); {
-	case arg == "null":
+	case unpins(arg):
 		err = r.repin(func(cfg *config) error {
 			r.sess.header.Solo.Pinned = slices.DeleteFunc(r.sess.header.Solo.Pinned, func(name string) bool { return name == "model" })
 			cfg.model, cfg.from["model"] = r.given.model, r.given.from["model"]

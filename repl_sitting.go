@@ -175,7 +175,7 @@ func (s *sitting) accept() {
 	if strings.TrimSpace(entry) == "" {
 		return
 	}
-	if word := strings.TrimSpace(entry); word == "exit" || word == "quit" { // by a shell's habit
+	if leaves(entry) {
 		entry = "/quit"
 	}
 	s.history.add(s.r.mask(entry))

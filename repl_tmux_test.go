@@ -269,11 +269,13 @@ func TestTerminalIsRestored(t *testing.T) {
 
 func TestTerminalLeavesOnExit(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.serve()
-	p := w.tmuxREPL(80, 24, "")
-	p.enter("exit")
-	p.ended(0)
+	for _, redirection := range []string{"", ">answers"} {
+		w := newWorld(t)
+		w.serve()
+		p := w.tmuxREPL(80, 24, redirection)
+		p.enter("exit")
+		p.ended(0)
+	}
 }
 
 func TestTerminalSuspend(t *testing.T) {

@@ -18,6 +18,8 @@ const (
 	maxWorkJobs = 64
 	// maxWorkDeaths is how often a task may lose its process before it is left alone.
 	maxWorkDeaths = 3
+	// maxUnanswered tasks in a row with no reply show that the fault is not the tasks'.
+	maxUnanswered = 3
 	workPoll      = 500 * time.Millisecond
 )
 
@@ -176,7 +178,7 @@ func (c *crew) run(ctx context.Context) (outcomes []workOutcome, stop error) {
 	}
 	ended := make(chan workOutcome)
 	running, tried, deaths := map[taskID]bool{}, map[taskID]bool{}, map[taskID]int{}
-	for pause := false; ; {
+	for pause, unanswered := false, 0; ; {
 		var awaited []taskID
 		if stop = cmp.Or(stop, context.Cause(ctx)); stop == nil && !pause && len(running) < c.jobs {
 			var next []taskID
@@ -205,8 +207,16 @@ func (c *crew) run(ctx context.Context) (outcomes []workOutcome, stop error) {
 			outcomes = append(outcomes, o)
 			deaths[o.Task]++
 			tried[o.Task] = o.Result != workDied || deaths[o.Task] >= maxWorkDeaths
+			if o.Usage.Requests > 0 {
+				unanswered = 0
+			} else if o.Result == workHandedOff {
+				unanswered++
+			}
 			if o.Result == workFatal {
 				stop = cmp.Or(stop, workVerdict([]workOutcome{o}))
+			} else if unanswered >= maxUnanswered {
+				stop = cmp.Or(stop, withHint(fmt.Errorf("the model answered none of %d tasks in a row; %v: %s", unanswered, o.Task, o.Error),
+					`if the tasks are at fault, change or cancel them, or name another: "solo work ID"`))
 			}
 		}
 	}

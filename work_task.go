@@ -146,7 +146,7 @@ func (s *shift) work(ctx context.Context) (result string, err error) {
 func isTasksOwn(err error) bool {
 	_, late := errors.AsType[timedOut](err)
 	e, refused := errors.AsType[*apiError](err)
-	return late || errors.Is(err, errTaskTooLong) || refused && e.status != 403 && (hintOf(err) == "" || e.overflow())
+	return late || errors.Is(err, errTaskTooLong) || refused && (hintOf(err) == "" || e.overflow())
 }
 
 // commit commits whatever is in the worktree, or returns what stands in the way.

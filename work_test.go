@@ -242,7 +242,15 @@ func TestWorkDoesNotWaitForAPlaceThatCannotCome(t *testing.T) {
 
 func TestWorkGoesPastATaskThatTheServerRefuses(t *testing.T) {
 	w := newWorkWorld(t, 2)
-	w.serve(fails(400, "flagged by the usage policy"), says("done"))
+	w.serve(fails(403, "flagged by the usage policy"), says("done"))
 	wantContains(t, w.solo("work").String(), "exit 1", "usage policy", "1 of 2 tasks done")
 	wantEqual(t, w.ask(".sessions.*.result", "session", "list"), `["completed","handoff"]`)
+}
+
+func TestWorkStopsWhenEveryTaskIsRefused(t *testing.T) {
+	w := newWorkWorld(t, 5)
+	refusal := fails(400, "your location is not supported")
+	w.serve(refusal, refusal, refusal)
+	wantContains(t, w.solo("work", "-q").String(), "exit 1", "none of 3 tasks in a row", "your location is not supported")
+	wantEqual(t, w.ask(".sessions.*.result", "session", "list"), `["handoff","handoff","handoff"]`)
 }
