@@ -114,11 +114,16 @@ func (w *world) serve(script ...answer) *endpoint {
 }
 
 // serveWith gives the world an endpoint whose model is a function. Requests
-// may come at the same time.
+// may come at the same time, so a variable that it shares must be set
+// beforehand or guarded: the race detector cannot see order through a process.
 func (w *world) serveWith(respond func(*seenRequest) answer) *endpoint {
 	e := w.serve()
-	e.change(func() { e.respond = respond })
+	e.respondWith(respond)
 	return e
+}
+
+func (e *endpoint) respondWith(respond func(*seenRequest) answer) {
+	e.change(func() { e.respond = respond })
 }
 
 func (e *endpoint) change(f func()) {

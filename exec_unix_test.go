@@ -232,9 +232,9 @@ func TestRunawaySubagentsEndByThemselves(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	gate := make(chan struct{})
-	var e *endpoint
+	e := w.serve()
 	var asking, most int
-	e = w.serveWith(func(r *seenRequest) answer {
+	e.respondWith(func(r *seenRequest) answer {
 		if len(r.results()) > 0 {
 			return says(r.task() + " done")
 		}

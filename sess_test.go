@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -89,14 +90,12 @@ func FuzzSession(f *testing.F) {
 func TestSessionAppendsInPlace(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	var first os.FileInfo
+	first := sync.OnceValues(func() (os.FileInfo, error) { return statOpen(w.path(sessionName)) })
 	w.serveWith(func(r *seenRequest) answer {
 		info, err := statOpen(w.path(sessionName))
 		data, _ := os.ReadFile(w.path(sessionName))
-		if first == nil {
-			first = info
-		}
-		if err != nil || !os.SameFile(first, info) || !json.Valid(data) || len(parseTranscript(data).messages) != len(r.messages) {
+		original, _ := first()
+		if err != nil || !os.SameFile(original, info) || !json.Valid(data) || len(parseTranscript(data).messages) != len(r.messages) {
 			t.Errorf("the file was replaced, or is not whole: %v", err)
 		}
 		if r.last().Role == roleUser {

@@ -73,8 +73,9 @@ func newSoak(t *testing.T, seed uint64) *soak {
 	s.write(filepath.Join(s.marks, "keep"), "")
 	s.write("file", "start\n")
 	s.initRepo()
-	s.e = s.serveWith(s.respond)
+	s.e = s.serve()
 	s.e.forget = true
+	s.e.respondWith(s.respond)
 	s.setenv("SOLO_CONTEXT=4000", "SOLO_OFFLINE=1", "SOLO_API="+allDialects[seed%4], "MARKS="+s.marks)
 	return s
 }
