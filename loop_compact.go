@@ -156,9 +156,11 @@ func dropImages(m *message) {
 
 // usersWords returns the user's own messages, and the latest instructions, word
 // for word as far as they fit. Short ones go first: rules are short, and pasted
-// logs are not. The current task always stays, cut if it must be.
+// logs are not. Instructions may take twice the share. The current task always
+// stays, cut if it must be.
 func usersWords(messages []*message, share int) (said []*message, whole bool) {
 	var task *message
+	extra := share
 	seen := map[string]bool{} // instructions replace earlier ones under the same heading
 	for _, m := range slices.Backward(messages) {
 		heading, _, _ := strings.Cut(m.Content, "\n")
@@ -183,7 +185,7 @@ func usersWords(messages []*message, share int) (said []*message, whole bool) {
 	}
 	keep := map[*message]bool{task: true}
 	for _, m := range sortedBy(slices.Values(said), func(a, b *message) int { return a.size() - b.size() }) {
-		if m != task && (m.size() <= share || m.Solo.Kind == kindInstructions) {
+		if m != task && (m.size() <= share || m.Solo.Kind == kindInstructions && m.size() <= share+extra) {
 			keep[m], share = true, share-m.size()
 		}
 	}

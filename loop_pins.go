@@ -33,7 +33,7 @@ func (a *agent) adopt(sess *session) error {
 	}
 	switch was := sess.header.Solo.Origin; {
 	case was == "" || was == target.origin():
-	case cfg.usesDefault() && len(sess.messages) > 1:
+	case cfg.usesDefault() && len(sess.messages) > 0: // even the prompt alone, since /redo can bring the rest back
 		if err := sess.restart(); err != nil {
 			return err
 		}
@@ -168,11 +168,13 @@ func (a *agent) moveServer(cfg *config, provider, endpoint string) error {
 		return err
 	}
 	moved := target.origin() != a.client.origin()
-	if moved && cfg.usesDefault() && len(a.sess.messages) > 1 {
+	if moved && cfg.usesDefault() && len(a.sess.messages) > 0 {
 		return withHint(usageError("that would send this conversation to the default endpoint, a third party"), "start another with /new first")
 	}
-	if moved && a.sess.header.Solo.Pinned != nil {
-		a.emit.notice("the endpoint has changed, so the session's pinned parameters are dropped")
+	if moved {
+		if len(a.sess.header.Solo.Pinned) > 0 {
+			a.emit.notice("the endpoint has changed, so the session's pinned parameters are dropped")
+		}
 		a.sess.header.Solo.Pinned, cfg.params = nil, maps.Clone(a.given.params)
 		cfg.model, cfg.from["model"] = a.given.model, a.given.from["model"]
 	}

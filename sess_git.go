@@ -40,7 +40,7 @@ func (s *session) gitInitEnv(ctx context.Context, p *proc, cfg *config, command 
 		return nil
 	}
 	own, _ := p.git(p.dir).run(ctx, "config", "init.templateDir")
-	pattern := s.gitPattern(p.dir)
+	pattern := s.gitPattern(realPath(p.dir))
 	dir := filepath.Join(cfg.programDirs(p, "git-template")[0], digest(pattern))
 	if own+p.env.get("GIT_TEMPLATE_DIR") != "" || os.MkdirAll(filepath.Join(dir, "hooks"), 0o755) != nil ||
 		writeFile(filepath.Join(dir, "info", "exclude"), 0o644, []byte(pattern+"\n")) != nil {

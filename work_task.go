@@ -231,6 +231,9 @@ func (s *shift) release(outcome workOutcome, result string, cause error) workOut
 		if outcome.Hint = fmt.Sprintf(`it is handed off; "solo work %v" or any other agent can carry on`, s.id); outcome.Session == "" {
 			ending.advice = ""
 		}
+		if outcome.Usage.Requests == 0 && s.grant.bundle.Handoff != nil { // nothing was done, so that handoff stands
+			ending.result, ending.remaining, ending.advice = "interrupted", "", ""
+		}
 	}
 	if _, err := s.ledger.end(ending); err != nil {
 		return outcome.because(workFailed, err)

@@ -254,3 +254,13 @@ func TestWorkStopsWhenEveryTaskIsRefused(t *testing.T) {
 	wantContains(t, w.solo("work", "-q").String(), "exit 1", "none of 3 tasks in a row", "your location is not supported")
 	wantEqual(t, w.ask(".sessions.*.result", "session", "list"), `["handoff","handoff","handoff"]`)
 }
+
+func TestWorkKeepsAHandoffWhenNoModelAnswers(t *testing.T) {
+	w := newWorkWorld(t, 1)
+	e := w.serve(says("the parser is half done"), fails(403, "forbidden"), says("done"))
+	wantEqual(t, w.solo("work", "--check", "false", "--max-checks", "0").status, 1)
+	wantEqual(t, w.solo("work").status, 1)
+	w.ok("work")
+	wantContains(t, e.request(-1).task(), "the parser is half done")
+	wantEqual(t, w.ask(".sessions.*.result", "session", "list"), `["completed","interrupted","handoff"]`)
+}
