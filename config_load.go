@@ -130,7 +130,7 @@ func (c *config) loadField(s setting, field section, from source) error {
 	_, isParam := s.value.(paramField)
 	sections, structured := s.value.(*[]section)
 	switch kind := field.raw[0]; {
-	case kind == 'n' && (!isParam || s.repeats()):
+	case s.ignores(field.raw):
 		return nil
 	case kind == '{' && structured:
 		*sections = append(*sections, field)
@@ -148,6 +148,12 @@ func (c *config) loadField(s setting, field section, from source) error {
 		texts = []string{jsonText(field.raw)}
 	}
 	return c.apply(s, from, texts...)
+}
+
+// ignores reports a null that changes nothing. For a model parameter, null means "do not send it".
+func (s setting) ignores(raw json.RawMessage) bool {
+	_, isParam := s.value.(paramField)
+	return string(raw) == "null" && (!isParam || s.repeats())
 }
 
 func (c *config) loadEnv(env environ, table []setting) error {

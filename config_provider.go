@@ -210,6 +210,11 @@ func (c *config) leftSaved() bool {
 	return c.saved != savedServer{} && (!strings.EqualFold(c.provider, c.saved.provider) || now != was)
 }
 
+func defaultOrigin() string {
+	all := presets()
+	return all[slices.IndexFunc(all, func(v provider) bool { return v.name == defaultProvider })].origin()
+}
+
 // usesDefault reports that nothing chose where requests go.
 func (c *config) usesDefault() bool { return c.provider == "" && c.endpoint == "" }
 

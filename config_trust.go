@@ -29,9 +29,8 @@ func (p *proc) trusts(path string, text []byte) bool {
 
 // safeFromProject reports whether a project that is not trusted may give s this value.
 func (s setting) safeFromProject(raw json.RawMessage) bool {
-	_, isParam := s.value.(paramField)
 	switch {
-	case string(raw) == "null" && !isParam: // it changes nothing
+	case s.ignores(raw):
 		return true
 	case s.traits&tightens == 0:
 		return s.traits&harmless != 0

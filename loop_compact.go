@@ -28,6 +28,26 @@ const summaryPrompt = "You summarise a coding agent's work so that it can go on 
 // compactAt leaves room for a reply.
 func compactAt(contextSize int) int { return contextSize - min(contextSize/5, 40_000) }
 
+// room is how many bytes may follow the system prompt.
+func (a *agent) room() int {
+	if size := a.contextSize(); size > 0 {
+		return int(float64(compactAt(size))*a.meter.bytesPerToken()) - a.sess.messages[0].size() - toolsSize
+	}
+	return 4 * maxKept
+}
+
+// instructionsShare is how much of the room instructions that came as messages may take.
+func instructionsShare(room int) int { return room * 3 / 4 }
+
+// crowdsOut reports, and warns of, instructions that the next compaction would only drop.
+func (a *agent) crowdsOut(note *message) bool {
+	if note.Solo.Kind != kindInstructions || a.contextSize() == 0 || note.size() <= instructionsShare(a.room()) {
+		return false
+	}
+	a.emit.notice("the new instructions (%s) do not fit the model's context, so it goes on with the old; shorten AGENTS.md or --append-sysprompt", byteSize(int64(note.size())))
+	return true
+}
+
 // makeRoom compacts if the next request may not fit.
 func (a *agent) makeRoom(ctx context.Context) error {
 	use, m := a.contextUse(), &a.meter
@@ -74,10 +94,7 @@ func (a *agent) compact(ctx context.Context, focus string) error {
 		return errors.New("there is nothing to compact")
 	}
 	system, rest := messages[0], messages[1:]
-	fits := 4 * maxKept
-	if size := a.contextSize(); size > 0 {
-		fits = int(float64(compactAt(size))*m.bytesPerToken()) - system.size() - toolsSize
-	}
+	fits := a.room()
 	if last := rest[len(rest)-1]; last.byUser() && last.size() > max(fits, minRoom) {
 		return withHint(fmt.Errorf("the task (%s) %w", byteSize(int64(last.size())), errTaskTooLong), "save it in a file, and name the file in the task")
 	}
@@ -88,12 +105,12 @@ func (a *agent) compact(ctx context.Context, focus string) error {
 	// The user's words may take half. Of the rest, a fifth goes to the summary and
 	// a fifth to the latest exchanges; the work to come needs what is left.
 	fits >>= max(m.compactions-1, 0)
-	words, _ := usersWords(rest, fits/2)
+	words, _ := usersWords(rest, fits)
 	share := min(max(fits-sizeOf(words), 0)/5, maxKept)
 	older, recent := splitRecent(rest, min(share, sizeOf(rest)/5), share)
-	said, whole := usersWords(older, fits/2)
+	said, whole := usersWords(older, fits)
 	if !whole {
-		a.emit.notice("your own messages no longer all fit the model's context; the longest are cut or summarised")
+		a.emit.notice("your own messages and instructions no longer all fit the model's context; the longest are cut or summarised")
 	}
 	var summary string
 	if !whole || len(said) < len(older) { // else all of it is kept as it is
@@ -155,12 +172,11 @@ func dropImages(m *message) {
 }
 
 // usersWords returns the user's own messages, and the latest instructions, word
-// for word as far as they fit. Short ones go first: rules are short, and pasted
-// logs are not. Instructions may take twice the share. The current task always
-// stays, cut if it must be.
-func usersWords(messages []*message, share int) (said []*message, whole bool) {
+// for word as far as they fit in half the room. The current task always stays,
+// cut if it must be. Instructions come next, and may take more. Then short
+// messages go first: rules are short, and pasted logs are not.
+func usersWords(messages []*message, room int) (said []*message, whole bool) {
 	var task *message
-	extra := share
 	seen := map[string]bool{} // instructions replace earlier ones under the same heading
 	for _, m := range slices.Backward(messages) {
 		heading, _, _ := strings.Cut(m.Content, "\n")
@@ -177,18 +193,23 @@ func usersWords(messages []*message, share int) (said []*message, whole bool) {
 			}
 		}
 	}
-	if whole = sizeOf(said) <= share; task != nil {
+	used := 0
+	if whole = sizeOf(said) <= room/2; task != nil {
 		if !whole {
-			task.Content = clip(task.Content, share*4/5)
+			task.Content = clip(task.Content, room*2/5)
 		}
-		share -= task.size()
+		used = task.size()
 	}
 	keep := map[*message]bool{task: true}
-	for _, m := range sortedBy(slices.Values(said), func(a, b *message) int { return a.size() - b.size() }) {
-		if m != task && (m.size() <= share || m.Solo.Kind == kindInstructions && m.size() <= share+extra) {
-			keep[m], share = true, share-m.size()
+	take := func(instructions bool, upTo int) {
+		for _, m := range sortedBy(slices.Values(said), func(a, b *message) int { return a.size() - b.size() }) {
+			if m != task && (m.Solo.Kind == kindInstructions) == instructions && used+m.size() <= upTo {
+				keep[m], used = true, used+m.size()
+			}
 		}
 	}
+	take(true, min(used+instructionsShare(room), room*9/10))
+	take(false, max(room/2, used+room/20))
 	slices.Reverse(said)
 	return slices.DeleteFunc(said, func(m *message) bool { return !keep[m] }), whole
 }

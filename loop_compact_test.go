@@ -150,3 +150,29 @@ func TestCompactionKeepsALongTaskWhole(t *testing.T) {
 	wantContains(t, w.pipe(strings.Repeat(task, 5), "-q", "-").String(), "exit 1", "too long for the model's context", "save it in a file")
 	wantContains(t, w.ok("something short").stderr, "no longer all fit")
 }
+
+func TestCompactionKeepsInstructionsBeforeLogs(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	m := &smallModel{context: 8000}
+	e := w.serveWith(m.respond)
+	run := func(task string) string { return w.ok("--context", "8000", task).stderr }
+	w.write("AGENTS.md", "OLDRULE")
+	run("never touch vendor")
+	for i := range 3 {
+		run(strings.Repeat(fmt.Sprint("log ", i, "\n"), 450))
+	}
+	w.write("AGENTS.md", "NEWRULE "+strings.Repeat("rule ", 2600))
+	for i := range 3 {
+		run(fmt.Sprint("short task ", i))
+		wantContains(t, string(e.request(-1).body), "NEWRULE", "never touch vendor")
+	}
+	wantEqual(t, m.summaries, 1)
+
+	// What can never fit is left out, and costs no summary.
+	w.write("AGENTS.md", strings.Repeat("rule ", 6000))
+	for i := range 2 {
+		wantContains(t, run(fmt.Sprint("later task ", i)), "shorten AGENTS.md")
+	}
+	wantEqual(t, m.summaries, 1)
+}

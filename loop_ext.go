@@ -123,7 +123,7 @@ func (a *agent) extensionBanner() (lines []string) {
 
 // turnContext returns the messages to put before and after a turn's request.
 func (a *agent) turnContext(ctx context.Context, request *message) (before, after []*message) {
-	before = append(a.promptChanges(), a.appendedLate()...)
+	before = slices.DeleteFunc(append(a.promptChanges(), a.appendedLate()...), a.crowdsOut)
 	if text := a.fireHooks(ctx, hookEvent{Event: hookBeforeTurn, Task: request.Content}).Text; text != "" {
 		after = append(after, noteMessage(kindNote, "[Context from a hook:]\n"+text))
 	}

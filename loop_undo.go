@@ -33,11 +33,13 @@ type undoTurn struct {
 	err    error
 }
 
-// beginUndo starts the turn's first snapshot, without waiting. id is the Task of its first message.
+// beginUndo ends redo, and starts the turn's first snapshot without waiting. id is the Task of its first message.
 func (a *agent) beginUndo(id string) {
+	a.undo.redo = redoStack{}
 	if a.family.isChild() || a.p.statePath() == "" {
 		return
 	}
+	os.Remove(redoPath(a.p, a.sess.path))
 	if a.sess.path == filepath.Join(a.p.dir, sessionName) {
 		os.Remove(undoPointerPath(a.p))
 	}

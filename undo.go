@@ -30,7 +30,8 @@ type redoStack struct {
 
 // A redoTurn brings a conversation back: its first Shared messages, then Rest.
 type redoTurn struct {
-	Mark   string     `json:"mark"` // of the conversation that the undo left
+	Mark   string     `json:"mark"`             // of the conversation that the undo left
+	Origin string     `json:"origin,omitempty"` // of the endpoint that it was with
 	Shared int        `json:"shared"`
 	Rest   []*message `json:"rest"`
 }
@@ -49,7 +50,7 @@ func redoMark(messages []*message) string {
 	if i := lastTask(messages); i >= 0 {
 		return fmt.Sprint(len(messages), " ", messages[i].Solo.Task)
 	}
-	return fmt.Sprint(len(messages))
+	return fmt.Sprint(max(len(messages), 1)) // a new conversation is as good as the prompt alone
 }
 
 // withoutTurn returns messages without the turn that begins at. A summary after
@@ -127,7 +128,7 @@ func (h undoHistory) undo(ctx context.Context) (report string, _ error) {
 		return "", err
 	}
 	kept, shared := withoutTurn(old, at), 0
-	for shared < len(kept) && kept[shared] == old[shared] {
+	for len(kept) > 1 && shared < len(kept) && kept[shared] == old[shared] {
 		shared++
 	}
 	if n := len(h.kept.Turns); n > 0 && h.kept.Turns[n-1].Mark != redoMark(old) {
@@ -137,7 +138,7 @@ func (h undoHistory) undo(ctx context.Context) (report string, _ error) {
 	if err != nil {
 		return report, err
 	}
-	h.kept.Turns = append(h.kept.Turns, redoTurn{redoMark(kept), shared, old[shared:]})
+	h.kept.Turns = append(h.kept.Turns, redoTurn{redoMark(kept), h.sess.header.Solo.Origin, shared, old[shared:]})
 	return report, h.save()
 }
 
@@ -149,6 +150,9 @@ func (h undoHistory) redo(ctx context.Context) (report string, _ error) {
 	n := len(turns) - 1
 	if n < 0 || turns[n].Mark != redoMark(now) || turns[n].Shared > len(now) || lastTask(turns[n].Rest) < 0 {
 		return "", errors.New("there is nothing to redo")
+	}
+	if was, is := turns[n].Origin, h.sess.header.Solo.Origin; was != "" && was != is && is == defaultOrigin() {
+		return "", withHint(fmt.Errorf("that turn was with %s, so it is kept from the default endpoint, a third party", was), "go back first: /endpoint URL, or solo --endpoint URL /redo")
 	}
 	whole := slices.Concat(now[:turns[n].Shared], turns[n].Rest)
 	report, err := h.move(ctx, "brought back", whole, sideAfter, whole)

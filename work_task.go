@@ -233,6 +233,7 @@ func (s *shift) release(outcome workOutcome, result string, cause error) workOut
 		}
 		if outcome.Usage.Requests == 0 && s.grant.bundle.Handoff != nil { // nothing was done, so that handoff stands
 			ending.result, ending.remaining, ending.advice = "interrupted", "", ""
+			outcome.Hint = "it is ready again, with the handoff that it had"
 		}
 	}
 	if _, err := s.ledger.end(ending); err != nil {

@@ -259,7 +259,7 @@ func TestWorkKeepsAHandoffWhenNoModelAnswers(t *testing.T) {
 	w := newWorkWorld(t, 1)
 	e := w.serve(says("the parser is half done"), fails(403, "forbidden"), says("done"))
 	wantEqual(t, w.solo("work", "--check", "false", "--max-checks", "0").status, 1)
-	wantEqual(t, w.solo("work").status, 1)
+	wantContains(t, w.solo("work").String(), "exit 1", "with the handoff that it had")
 	w.ok("work")
 	wantContains(t, e.request(-1).task(), "the parser is half done")
 	wantEqual(t, w.ask(".sessions.*.result", "session", "list"), `["completed","interrupted","handoff"]`)
