@@ -71,7 +71,7 @@ func newWorld(t testing.TB) *world {
 	for _, dir := range []string{w.dir, w.home, w.tmp} {
 		w.check(os.Mkdir(dir, 0o700))
 	}
-	for _, name := range []string{"PATH", "PATHEXT", "SystemRoot", "ComSpec", "ProgramFiles", "GORACE"} {
+	for _, name := range []string{"PATH", "PATHEXT", "SystemRoot", "ComSpec", "ProgramFiles", "GORACE", "G_SLICE"} {
 		if value := os.Getenv(name); value != "" {
 			w.setenv(name + "=" + value)
 		}

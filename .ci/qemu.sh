@@ -18,6 +18,10 @@ for cpu in aarch64 arm riscv64 ppc64le s390x loongarch64; do
 	cat "/usr/lib/binfmt.d/qemu-$cpu.conf" >/proc/sys/fs/binfmt_misc/register
 done
 
+# Built with GLib before 2.76, qemu can fork while another thread holds the slice
+# allocator's lock, and the child then hangs. This turns that allocator off.
+export G_SLICE=always-malloc
+
 tmp=$(mktemp -d)
 trap 'rm -rf "$tmp"' EXIT
 go test -c -o "$tmp/tests" .
