@@ -128,8 +128,8 @@ func TestExtDocsSkill(t *testing.T) {
 func TestExtDocsTemplate(t *testing.T) {
 	w, e := extDocsWorld(t, "Templates")
 	e.then(says("ok"))
-	w.ok(`/fix 12 "two words"`)
-	wantEqual(t, e.request(1).task(), `Fix issue 12 and add a test. I said: 12 "two words"`)
+	w.ok(`/fix parse "two words"`)
+	wantEqual(t, e.request(1).task(), `Fix parse and add a test. I said: parse "two words"`)
 }
 
 func TestExtDocsHooks(t *testing.T) {
