@@ -102,7 +102,7 @@ func (a *agent) compact(ctx context.Context, focus string) error {
 		return withHint(fmt.Errorf("the system prompt alone nearly fills the model's context of %d tokens", a.contextSize()),
 			"raise the server's context size, or shorten AGENTS.md or --sysprompt")
 	}
-	// The user's words may take half. Of the rest, a fifth goes to the summary and
+	// The user's words come first. Of the rest, a fifth goes to the summary and
 	// a fifth to the latest exchanges; the work to come needs what is left.
 	fits >>= max(m.compactions-1, 0)
 	words, _ := usersWords(rest, fits)
@@ -193,25 +193,26 @@ func usersWords(messages []*message, room int) (said []*message, whole bool) {
 			}
 		}
 	}
-	used := 0
-	if whole = sizeOf(said) <= room/2; task != nil {
-		if !whole {
+	used, total := 0, sizeOf(said)
+	if task != nil {
+		if total > room/2 {
 			task.Content = clip(task.Content, room*2/5)
 		}
 		used = task.size()
 	}
 	keep := map[*message]bool{task: true}
+	bySize := sortedBy(slices.Values(said), func(a, b *message) int { return a.size() - b.size() })
 	take := func(instructions bool, upTo int) {
-		for _, m := range sortedBy(slices.Values(said), func(a, b *message) int { return a.size() - b.size() }) {
+		for _, m := range bySize {
 			if m != task && (m.Solo.Kind == kindInstructions) == instructions && used+m.size() <= upTo {
 				keep[m], used = true, used+m.size()
 			}
 		}
 	}
 	take(true, min(used+instructionsShare(room), room*9/10))
-	take(false, max(room/2, used+room/20))
+	take(false, max(room/2, used+room/20)) // short rules stay even beside long instructions
 	slices.Reverse(said)
-	return slices.DeleteFunc(said, func(m *message) bool { return !keep[m] }), whole
+	return slices.DeleteFunc(said, func(m *message) bool { return !keep[m] }), used == total
 }
 
 // summarise asks for a summary of at most share bytes. If the request itself

@@ -176,3 +176,13 @@ func TestCompactionKeepsInstructionsBeforeLogs(t *testing.T) {
 	}
 	wantEqual(t, m.summaries, 1)
 }
+
+func TestCompactionWarnsOnlyOfWhatItDrops(t *testing.T) {
+	t.Parallel()
+	long := noteMessage(kindInstructions, strings.Repeat("rule ", 1200))
+	for room, want := range map[int]bool{10_000: true, 7000: false} {
+		said, whole := usersWords([]*message{userMessage("short"), long}, room)
+		wantEqual(t, len(said) == 2, want)
+		wantEqual(t, whole, want)
+	}
+}
