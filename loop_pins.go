@@ -33,7 +33,7 @@ func (a *agent) adopt(sess *session) error {
 	}
 	switch was := sess.header.Solo.Origin; {
 	case was == "" || was == target.origin():
-	case cfg.usesDefault() && len(sess.messages) > 0: // even the prompt alone, since /redo can bring the rest back
+	case cfg.usesDefault() && len(sess.messages) > 0: // even a system prompt may be private
 		if err := sess.restart(); err != nil {
 			return err
 		}

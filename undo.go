@@ -128,6 +128,7 @@ func (h undoHistory) undo(ctx context.Context) (report string, _ error) {
 		return "", err
 	}
 	kept, shared := withoutTurn(old, at), 0
+	// The prompt alone is not shared, so the first turn can come back to a new conversation.
 	for len(kept) > 1 && shared < len(kept) && kept[shared] == old[shared] {
 		shared++
 	}

@@ -221,19 +221,18 @@ func (s *shift) release(outcome workOutcome, result string, cause error) workOut
 		outcome.Error = s.agent.mask(outcome.Error)
 	}
 	ending := taskEnding{task: s.id, owner: s.owner, result: "completed", notes: clip(s.answer, maxLedgerText/2)}
-	switch result {
-	case workFatal:
+	switch {
+	case result == workFatal:
 		ending.result, ending.notes = "interrupted", outcome.Error
-	case workHandedOff:
+	case result == workHandedOff && outcome.Usage.Requests == 0 && s.grant.bundle.Handoff != nil:
+		ending.result, ending.notes = "interrupted", outcome.Error // nothing was done, so that handoff stands
+		outcome.Hint = "it is ready again, with the handoff that it had"
+	case result == workHandedOff:
 		s.commit(false) // what cannot be committed stays in the worktree, and the handoff lists it
 		ending.result, ending.notes = "handoff", "solo stopped: "+outcome.Error
 		ending.remaining, ending.advice = s.remaining(), "Its conversation is in "+outcome.Session
 		if outcome.Hint = fmt.Sprintf(`it is handed off; "solo work %v" or any other agent can carry on`, s.id); outcome.Session == "" {
 			ending.advice = ""
-		}
-		if outcome.Usage.Requests == 0 && s.grant.bundle.Handoff != nil { // nothing was done, so that handoff stands
-			ending.result, ending.remaining, ending.advice = "interrupted", "", ""
-			outcome.Hint = "it is ready again, with the handoff that it had"
 		}
 	}
 	if _, err := s.ledger.end(ending); err != nil {
