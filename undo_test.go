@@ -188,6 +188,7 @@ func TestUndoOpensItsStoredFormats(t *testing.T) {
 	wantEqual(t, open.Before.Tree, open.State.Tree)
 	wantEqual(t, open.Before.hides(".env"), true)
 	wantEqual(t, stack.Turns[0].Rest[0].Solo.Task, last.Task)
+	wantEqual(t, stack.Turns[0].Origin, "http://127.0.0.1:44391")
 
 	w := newWorld(t)
 	w.write(undoPointerPath(w.proc()), `{"format": 2}`)
