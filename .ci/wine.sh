@@ -2,7 +2,9 @@
 # The test suite, built for Windows and run under Wine.
 . .ci/lib
 have_reference "the Wine tests" || exit 0
-need wine wine64 gcc-mingw-w64-x86-64-win32
+# The preloader reserves Windows' fixed addresses. Without it Linux puts the heap
+# on one in about 1 start of 10,000, and CreateProcess gives "Internal error".
+need wine wine64 wine64-preloader gcc-mingw-w64-x86-64-win32
 
 wine_run=$SOLO_REFERENCE/platforms/wine-run
 tmp=$(mktemp -d)
