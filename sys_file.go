@@ -33,7 +33,12 @@ func readFile(path string, limit int64) ([]byte, error) {
 	case info.Size() > limit:
 		return nil, overLimit(path, limit)
 	}
-	return os.ReadFile(path)
+	var data []byte
+	err = whenFree(func() (err error) {
+		data, err = os.ReadFile(path)
+		return err
+	})
+	return data, err
 }
 
 // readText reads a file that a person wrote, without its BOM and with LF line ends.
@@ -70,7 +75,7 @@ func writeFile(path string, perm fs.FileMode, chunks ...[]byte) error {
 		w.Write(chunk) // Flush reports a failure
 	}
 	if err = cmp.Or(w.Flush(), f.Sync(), f.Close()); err == nil {
-		err = os.Rename(temp, path)
+		err = whenFree(func() error { return os.Rename(temp, path) })
 	}
 	if err != nil {
 		os.Remove(temp)

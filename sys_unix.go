@@ -57,6 +57,9 @@ func lockOpenFile(f *os.File, wait bool) error {
 	}
 }
 
+// whenFree has nothing to wait for: here an open file can be replaced.
+func whenFree(do func() error) error { return do() }
+
 // enableEscapes reports whether the terminal f understands escape sequences.
 func enableEscapes(*os.File) bool { return true }
 

@@ -2,11 +2,13 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -47,6 +49,22 @@ func lockOpenFile(f *os.File, wait bool) error {
 		return errLocked
 	}
 	return err
+}
+
+// busyPatience is how long a file that another process has open is waited for.
+const busyPatience = 2 * time.Second
+
+// whenFree repeats do while its file seems to be in use. Windows replaces no
+// open file, be it only another solo or a virus scanner that reads it. A lack
+// of permission gives the same error, so that too is reported only after the wait.
+func whenFree(do func() error) error {
+	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+		err := do()
+		busy := errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)
+		if !busy || time.Since(start) >= busyPatience {
+			return err
+		}
+	}
 }
 
 func enableEscapes(f *os.File) bool {
