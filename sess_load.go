@@ -19,9 +19,10 @@ import (
 type transcript struct {
 	header    sessionHeader
 	messages  []*message
-	damage    error // why the file could not be read to its end
-	isSession bool  // it is blank or has messages, so it is no other program's file
-	tidy      bool  // it is exactly as solo would write it, so it can be appended to
+	damage    error  // why the file could not be read to its end
+	original  []byte // the file as it was read, kept only if it is damaged
+	isSession bool   // it is blank or has messages, so it is no other program's file
+	tidy      bool   // it is exactly as solo would write it, so it can be appended to
 }
 
 func readTranscript(path string) (*transcript, error) {
@@ -32,6 +33,9 @@ func readTranscript(path string) (*transcript, error) {
 	t := parseTranscript(data)
 	if t.header.Solo.Format > sessionFormat {
 		return nil, withHint(laterFormat(path, t.header.Solo.Format), "upgrade solo, or use --session with another file")
+	}
+	if t.damage != nil {
+		t.original = data
 	}
 	return t, nil
 }

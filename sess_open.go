@@ -118,8 +118,7 @@ func (s *session) load(unanswered string, borrowed bool) error {
 		return nil
 	}
 	aside := s.store.newPath(damagedKind)
-	data, _ := readFile(s.path, maxSessionFile)
-	if writeFile(aside, 0o600, data) != nil {
+	if writeFile(aside, 0o600, t.original) != nil {
 		aside = s.path + "." + damagedKind
 		if os.Rename(s.path, aside) != nil {
 			aside, s.path = s.path, ""
