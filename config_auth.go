@@ -59,6 +59,11 @@ func updateAuth(ctx context.Context, p *proc, change func(*authFile) error) erro
 	if err != nil {
 		return err
 	}
+	return auth.save(p)
+}
+
+// save is only for one who holds updateAuth's lock.
+func (auth *authFile) save(p *proc) error {
 	data, _ := json.MarshalIndent(auth, "", "  ")
 	return writeFile(realPath(p.configPath("auth.json")), 0o600, data, []byte("\n"))
 }

@@ -77,7 +77,7 @@ func (l *ledger) cleanup(id taskID, force bool) (done treeCleanup, err error) {
 	// The worktree goes in one step: half of one would look like the worker's own deletions.
 	dir := l.treeDir(id)
 	os.RemoveAll(dir + trashSuffix)
-	if err := whenFree(func() error { return os.Rename(dir, dir+trashSuffix) }); err != nil && exists(dir) {
+	if err := os.Rename(dir, dir+trashSuffix); err != nil && exists(dir) {
 		done.kept = err.Error()
 	}
 	done.branchDeleted, err = l.settle(t, lock)

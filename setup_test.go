@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os/exec"
 	"regexp"
 	"strings"
 	"sync"
@@ -227,4 +228,17 @@ func TestSignInToChatGPT(t *testing.T) {
 	})
 	wantEqual(t, w.ok("refused early").stdout, "OK\n")
 	wantContains(t, w.read("~/auth.json"), "refresh-token-5")
+}
+
+func TestRefreshTokenIsNotSpentOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	needsPOSIX(t)
+	s := newIssuer(t, w)
+	wantContains(t, s.login("chatgpt", false).String(), "exit 0")
+	s.set(func() { s.revoked = s.serial })
+	full := exec.Command("sh", "-c", `ulimit -f 0; exec "$0" --no-session hi`, soloBinary())
+	full.Dir, full.Env = w.dir, w.env
+	wantContains(t, w.start(full)().String(), "exit 1", "let auth.json be written")
+	wantEqual(t, w.ok("hi").stdout, "OK\n")
 }

@@ -210,7 +210,7 @@ func (w *restorer) write(c fileChange, content []byte) error {
 		}
 	}
 	if err == nil {
-		err = whenFree(func() error { return w.tree.Rename(temp, c.path) })
+		err = w.tree.Rename(temp, c.path)
 	}
 	if err != nil {
 		w.tree.Remove(temp)

@@ -161,21 +161,30 @@ func (c *client) checkIDToken(ctx context.Context, token, issuer, clientID, nonc
 
 // signedIn returns the sign-in's token, renewed if it is old. A refresh token
 // works once, so it is spent under the file's lock, after a look at whether
-// another solo has just done so, and an interrupt does not lose the new one.
+// another solo has just done so and a trial that the file can be saved. An
+// interrupt does not lose the new one.
 func (k *keyring) signedIn(ctx context.Context, s signIn) (credential, error) {
 	origin := k.c.origin()
 	usable := func() bool { return s.Refresh == "" || s.Token != k.stale && time.Until(s.Expires) > renewBefore }
 	if !usable() {
+		var unsaved error
 		err := updateAuth(ctx, k.c.p, func(auth *authFile) (err error) {
 			if s = auth.SignIns[origin]; s.Token == "" {
 				return errors.New("you have signed out")
 			}
-			if !usable() {
-				_, err = k.c.grant(context.WithoutCancel(ctx), &s, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.Refresh}})
+			if usable() {
+				return nil
 			}
+			if unsaved = auth.save(k.c.p); unsaved != nil {
+				return unsaved
+			}
+			_, err = k.c.grant(context.WithoutCancel(ctx), &s, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.Refresh}})
 			auth.SignIns[origin] = s
 			return err
 		})
+		if unsaved != nil {
+			return credential{}, withHint(fmt.Errorf("cannot renew the sign-in: %v", unsaved), "let auth.json be written, and try again")
+		}
 		if transient(err) {
 			return credential{}, err
 		}
