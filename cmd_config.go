@@ -52,7 +52,8 @@ func pinnedConfig(p *proc, cfg *config) *config {
 		return cfg
 	}
 	cfg = cfg.clone()
-	cfg.pinSettings(store.pins(path))
+	pins, _ := store.pins(path) // a task reports what is wrong
+	cfg.pinSettings(pins)
 	if t, err := readTranscript(path); err == nil {
 		if target, _ := cfg.target(); cmp.Or(t.header.Solo.Origin, target.origin()) == target.origin() {
 			cfg.pinParams(t.header.Solo.Pinned, t.header.params)

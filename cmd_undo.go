@@ -77,6 +77,9 @@ func openUndoHistory(p *proc, args []string, change bool) (h undoHistory, _ erro
 			return h, withHint(errors.New("another solo has this session"), "use /undo and /redo there, or leave it first")
 		}
 	}
-	h.path, s.pins = redoPath(p, s.path), s.store.pins(s.path)
+	if s.pins, err = s.store.pins(s.path); err != nil {
+		return h, err
+	}
+	h.path = redoPath(p, s.path)
 	return h, s.load(unknownOutcome, !change)
 }

@@ -332,5 +332,5 @@ func writeDerived(dir, name string, chunks ...[]byte) error {
 			os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
-	return writeFile(filepath.Join(dir, name), 0o600, chunks...)
+	return writeFileWithin(0, filepath.Join(dir, name), 0o600, chunks...) // others wait for the lock
 }

@@ -77,7 +77,7 @@ func (h *inputHistory) save(line []byte) {
 	}
 	if len(data) > maxHistoryFile {
 		_, data, _ = bytes.Cut(data[len(data)-maxHistoryFile/2:], []byte("\n"))
-		writeFile(h.path, 0o600, data, line)
+		writeFileWithin(busyPatience/4, h.path, 0o600, data, line) // others wait for the lock
 	} else if f, err := openFile(h.path, os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
 		f.Write(line)
 		f.Close()

@@ -6,7 +6,6 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -39,9 +38,9 @@ func (a *agent) beginUndo(id string) {
 	if a.family.isChild() || a.p.statePath() == "" {
 		return
 	}
-	os.Remove(redoPath(a.p, a.sess.path))
+	removeFile(redoPath(a.p, a.sess.path))
 	if a.sess.path == filepath.Join(a.p.dir, sessionName) {
-		os.Remove(undoPointerPath(a.p))
+		removeFile(undoPointerPath(a.p))
 	}
 	checkout := findRepo(a.p.dir)
 	if a.cfg.noUndo || checkout == nil {

@@ -187,7 +187,11 @@ func (s *session) writeTo(path string) error {
 	if size > maxSessionFile {
 		return fmt.Errorf("it is over the limit of %s; use /compact or /clear", byteSize(maxSessionFile))
 	}
-	return writeFile(path, 0o600, append(chunks, []byte(sessionClosing))...)
+	patience := busyPatience
+	if s.warned { // or every message would wait again
+		patience = 0
+	}
+	return writeFileWithin(patience, path, 0o600, append(chunks, []byte(sessionClosing))...)
 }
 
 // archive keeps a copy of the conversation in the store and returns its path,

@@ -35,13 +35,14 @@ func openSession(p *proc, cfg *config, inherited []*message, notify listener) (*
 		s.store.root = cfg.ownScratch(p)
 		s.lock, err = s.store.lock(path) // if this fails too, go on without
 	}
-	s.path, s.pins = path, s.store.pins(path)
 	forking := err == errLocked || cfg.fork && cfg.caller.Depth == 0
-	if inherited == nil {
-		if err := s.load(unanswered, forking); err != nil {
-			s.close()
-			return nil, err
-		}
+	s.path = path
+	if s.pins, err = s.store.pins(path); err == nil && inherited == nil {
+		err = s.load(unanswered, forking)
+	}
+	if err != nil {
+		s.close()
+		return nil, err
 	}
 	if forking {
 		s.close()

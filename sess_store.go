@@ -62,19 +62,22 @@ func (s sessionStore) sidePath(folder, path string) string {
 func (s sessionStore) lock(path string) (*os.File, error) { return tryLock(s.sidePath("locks", path)) }
 
 // pins returns the settings, by name, that slash commands chose for a session.
-func (s sessionStore) pins(path string) map[string]string {
-	var pins map[string]string
-	data, _ := readFile(s.sidePath("pins", path), maxTextFile)
-	if json.Unmarshal(data, &pins) != nil || pins == nil || !exists(path) {
-		return map[string]string{}
+// To take unread ones for none would change the endpoint and then erase them.
+func (s sessionStore) pins(path string) (pins map[string]string, _ error) {
+	file := s.sidePath("pins", path)
+	data, err := readFile(file, maxTextFile)
+	if err != nil && exists(file) && exists(path) {
+		return nil, withHint(fmt.Errorf("cannot read this session's settings: %w", err), "make that file readable, or remove it to drop them")
 	}
-	return pins
+	if json.Unmarshal(data, &pins) != nil || pins == nil || !exists(path) {
+		return map[string]string{}, nil
+	}
+	return pins, nil
 }
 
 func (s sessionStore) savePins(path string, pins map[string]string) error {
 	if len(pins) == 0 {
-		os.Remove(s.sidePath("pins", path))
-		return nil
+		return removeFile(s.sidePath("pins", path))
 	}
 	return writeFile(s.sidePath("pins", path), 0o600, toJSON(pins))
 }

@@ -32,6 +32,33 @@ func TestSessionFormat1OpensWhole(t *testing.T) {
 	wantContains(t, w.read("again"), want, `"pinned":["model","top_p"]`, `"top_p": 0.9`)
 }
 
+func TestSessionDamagedIsSetAsideByteForByte(t *testing.T) {
+	t.Parallel()
+	w, whole := newWorld(t), string(sessionSample(t, "1"))
+	torn := bom + strings.ReplaceAll(whole[:len(whole)-30], "\n", "\r\n")
+	w.serve(says("ok"))
+	w.write(sessionName, torn)
+	_, aside, _ := strings.Cut(w.ok("go").stderr, "the original is ")
+	aside, _, _ = strings.Cut(aside, "\n")
+	wantEqual(t, w.read(aside), torn)
+}
+
+func TestSessionWithUnreadablePinsIsRefused(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.serve(says("ok"))
+	w.ok("go")
+	w.ok("/endpoint", "http://127.0.0.1:1/v1")
+	files, _ := filepath.Glob(w.path("~/pins/*"))
+	wantEqual(t, len(files), 1)
+	w.check(os.Remove(files[0]))
+	w.check(os.Mkdir(files[0], 0o700)) // not even root can read that
+	for _, args := range []string{"go", "/model other", "undo"} {
+		wantContains(t, w.solo(args).String(), "exit 1", "cannot read this session's settings", "remove it to drop them")
+	}
+	wantEqual(t, exists(files[0]), true)
+}
+
 func TestSessionFromSoloC(t *testing.T) {
 	t.Parallel()
 	clean := string(sessionSample(t, "solo-c"))

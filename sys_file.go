@@ -18,23 +18,25 @@ import (
 // maxTextFile limits a config file, skill, template or AGENTS.md.
 const maxTextFile = 1 << 20
 
+// busyPatience is how long Windows is given to free a file that is open elsewhere.
+const busyPatience = 2 * time.Second
+
 const bom = "\ufeff"
 
 var errNoHome = errors.New("there is no home folder; set SOLO_HOME")
 
 // readFile reads a regular file of at most limit bytes.
-func readFile(path string, limit int64) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > limit:
-		return nil, overLimit(path, limit)
-	}
-	var data []byte
-	err = whenFree(func() (err error) {
+func readFile(path string, limit int64) (data []byte, err error) {
+	err = whenFree(busyPatience, func() error {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil:
+			return err
+		case !info.Mode().IsRegular():
+			return fmt.Errorf("%s is not a regular file", path)
+		case info.Size() > limit:
+			return overLimit(path, limit)
+		}
 		data, err = os.ReadFile(path)
 		return err
 	})
@@ -62,6 +64,11 @@ func readAll(r io.Reader, limit int64, what string) ([]byte, error) {
 // writeFile atomically replaces path, making its folder if need be. A symlink
 // there is replaced, not followed.
 func writeFile(path string, perm fs.FileMode, chunks ...[]byte) error {
+	return writeFileWithin(busyPatience, path, perm, chunks...)
+}
+
+// writeFileWithin is writeFile for those who cannot wait as long for a busy file.
+func writeFileWithin(patience time.Duration, path string, perm fs.FileMode, chunks ...[]byte) error {
 	if path == "" {
 		return errNoHome
 	}
@@ -75,12 +82,22 @@ func writeFile(path string, perm fs.FileMode, chunks ...[]byte) error {
 		w.Write(chunk) // Flush reports a failure
 	}
 	if err = cmp.Or(w.Flush(), f.Sync(), f.Close()); err == nil {
-		err = whenFree(func() error { return os.Rename(temp, path) })
+		err = whenFree(patience, func() error { return os.Rename(temp, path) })
 	}
 	if err != nil {
 		os.Remove(temp)
 	}
 	return err
+}
+
+// removeFile removes path, if it is there.
+func removeFile(path string) error {
+	return whenFree(busyPatience, func() error {
+		if !exists(path) {
+			return nil
+		}
+		return os.Remove(path)
+	})
 }
 
 // openFile creates or opens path, and its folder. It may be "" for want of a home.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -58,7 +59,7 @@ func lockOpenFile(f *os.File, wait bool) error {
 }
 
 // whenFree has nothing to wait for: here an open file can be replaced.
-func whenFree(do func() error) error { return do() }
+func whenFree(_ time.Duration, do func() error) error { return do() }
 
 // enableEscapes reports whether the terminal f understands escape sequences.
 func enableEscapes(*os.File) bool { return true }

@@ -51,17 +51,14 @@ func lockOpenFile(f *os.File, wait bool) error {
 	return err
 }
 
-// busyPatience is how long a file that another process has open is waited for.
-const busyPatience = 2 * time.Second
-
-// whenFree repeats do while its file seems to be in use. Windows replaces no
-// open file, be it only another solo or a virus scanner that reads it. A lack
-// of permission gives the same error, so that too is reported only after the wait.
-func whenFree(do func() error) error {
+// whenFree repeats do, for at most patience, while its file seems to be in use.
+// Windows cannot replace or remove an open file, even if another solo or a virus
+// scanner is only reading it. A lack of permission gives the same error.
+func whenFree(patience time.Duration, do func() error) error {
 	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
 		err := do()
 		busy := errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)
-		if !busy || time.Since(start) >= busyPatience {
+		if !busy || time.Since(start) >= patience {
 			return err
 		}
 	}

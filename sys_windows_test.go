@@ -47,6 +47,26 @@ func TestWriteGivesUpOnAFileThatStaysOpen(t *testing.T) {
 	})
 }
 
+func TestRemoveWaitsForAReader(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := heldFile(t, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE, time.Second)
+		wantEqual(t, removeFile(path), nil)
+		wantEqual(t, exists(path), false)
+	})
+}
+
+func TestBusyFilesThatAreNotWaitedFor(t *testing.T) {
+	for _, write := range []func(path string) error{
+		func(path string) error { return writeDerived(filepath.Dir(path), filepath.Base(path)) },
+		(&session{warned: true}).writeTo,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			path := heldFile(t, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE, time.Millisecond)
+			wantEqual(t, write(path) != nil, true)
+		})
+	}
+}
+
 func TestReadWaitsForAFileThatIsNotShared(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		wantOnlyFile(t, heldFile(t, 0, time.Second), "old")

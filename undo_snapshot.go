@@ -96,7 +96,7 @@ func (c *camera) tryLock() (err error) {
 
 // close ends the camera's turn.
 func (c *camera) close() {
-	os.Remove(c.notePath())
+	removeFile(c.notePath())
 	c.lock.Close()
 }
 
@@ -161,7 +161,7 @@ func (c *camera) take(ctx context.Context, first *snapshot) (s *snapshot, err er
 func (c *camera) save() error { return os.WriteFile(c.path("state.json"), toJSON(c.state), 0o600) }
 
 // spoil makes the next turn start afresh, unless save is called.
-func (c *camera) spoil() { os.Remove(c.path("state.json")) }
+func (c *camera) spoil() { removeFile(c.path("state.json")) }
 
 // load picks up the index of an earlier turn, or seeds a new one.
 func (c *camera) load(ctx context.Context) error {

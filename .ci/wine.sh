@@ -2,8 +2,8 @@
 # The test suite, built for Windows and run under Wine.
 . .ci/lib
 have_reference "the Wine tests" || exit 0
-# The preloader reserves Windows' fixed addresses. Without it Linux puts the heap
-# on one in about 1 start of 10,000, and CreateProcess gives "Internal error".
+# The preloader reserves Windows' fixed addresses. Without it Linux puts the heap on
+# one of them in about 1 of 10,000 starts, and CreateProcess gives "Internal error".
 need wine wine64 wine64-preloader gcc-mingw-w64-x86-64-win32
 
 wine_run=$SOLO_REFERENCE/platforms/wine-run
