@@ -14,7 +14,7 @@ func runConfig(p *proc, args []string) error {
 	if err != nil {
 		return err
 	}
-	c, err := newClient(p, pinnedConfig(p, cfg))
+	c, err := pinnedClient(p, cfg)
 	if err != nil {
 		return err
 	}
@@ -44,20 +44,31 @@ func runConfig(p *proc, args []string) error {
 	return err
 }
 
+func pinnedClient(p *proc, cfg *config) (*client, error) {
+	cfg, err := pinnedConfig(p, cfg)
+	if err != nil {
+		return nil, err
+	}
+	return newClient(p, cfg)
+}
+
 // pinnedConfig returns cfg with the pins of the session that a task would resume.
-func pinnedConfig(p *proc, cfg *config) *config {
+func pinnedConfig(p *proc, cfg *config) (*config, error) {
 	store := newSessionStore(p, cfg)
 	path, err := store.find(p, cmp.Or(cfg.session, "live"))
 	if err != nil || cfg.noSession || cfg.caller.Depth > 0 {
-		return cfg
+		return cfg, nil
+	}
+	pins, err := store.pins(path)
+	if err != nil {
+		return nil, err
 	}
 	cfg = cfg.clone()
-	pins, _ := store.pins(path) // a task reports what is wrong
 	cfg.pinSettings(pins)
 	if t, err := readTranscript(path); err == nil {
 		if target, _ := cfg.target(); cmp.Or(t.header.Solo.Origin, target.origin()) == target.origin() {
 			cfg.pinParams(t.header.Solo.Pinned, t.header.params)
 		}
 	}
-	return cfg
+	return cfg, nil
 }

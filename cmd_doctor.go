@@ -85,9 +85,8 @@ func (d *doctor) checkConfig(flags []flagValue) {
 	err := d.cfg.load(d.p, flags)
 	var c *client
 	if err == nil {
-		cfg := pinnedConfig(d.p, d.cfg)
-		cfg.retries = 0
-		c, err = newClient(d.p, cfg)
+		d.cfg.retries = 0
+		c, err = pinnedClient(d.p, d.cfg)
 	}
 	if err != nil {
 		d.fail("config", err, "correct that setting or file")

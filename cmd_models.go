@@ -21,7 +21,7 @@ func runModels(p *proc, args []string) error {
 }
 
 func printModels(p *proc, cfg *config, filter string) error {
-	c, err := newClient(p, pinnedConfig(p, cfg))
+	c, err := pinnedClient(p, cfg)
 	if err != nil {
 		return err
 	}

@@ -91,8 +91,8 @@ func (plan *editPlan) commit() error {
 // store makes the file on disk hold data, or not exist. It leaves alone one that is so already.
 func (f *editFile) store(exist bool, data string) error {
 	now, err := os.ReadFile(f.path)
-	switch absent := err != nil; {
-	case absent && !exist, !absent && exist && string(now) == data:
+	switch info, statErr := os.Stat(f.path); {
+	case !exist && (statErr != nil || info.IsDir()), exist && err == nil && string(now) == data:
 		return nil
 	case !exist:
 		return os.Remove(f.path)

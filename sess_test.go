@@ -53,9 +53,10 @@ func TestSessionWithUnreadablePinsIsRefused(t *testing.T) {
 	wantEqual(t, len(files), 1)
 	w.check(os.Remove(files[0]))
 	w.check(os.Mkdir(files[0], 0o700)) // not even root can read that
-	for _, args := range []string{"go", "/model other", "undo"} {
+	for _, args := range []string{"go", "/model other", "undo", "config", "models", "doctor", "logout"} {
 		wantContains(t, w.solo(args).String(), "exit 1", "cannot read this session's settings", "remove it to drop them")
 	}
+	w.ok("logout", "--all")
 	wantEqual(t, exists(files[0]), true)
 }
 

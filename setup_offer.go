@@ -16,9 +16,11 @@ import (
 // offerSetup reports whether it asked, in which case the settings may have changed.
 func offerSetup(p *proc, cfg *config) (bool, error) {
 	marker := p.statePath("offered")
-	if !isTerminal(p.stdin) || !isTerminal(p.stderr) || !cfg.usesDefault() || cfg.model != "" || cfg.apiKey != "" ||
-		marker == "" || exists(marker) || !pinnedConfig(p, cfg).usesDefault() || writeFile(marker, 0o600) != nil {
+	if !isTerminal(p.stdin) || !isTerminal(p.stderr) || !cfg.usesDefault() || cfg.model != "" || cfg.apiKey != "" || marker == "" || exists(marker) {
 		return false, nil
+	}
+	if pinned, err := pinnedConfig(p, cfg); err != nil || !pinned.usesDefault() || writeFile(marker, 0o600) != nil {
+		return false, err
 	}
 	ctx, stop := untilStopped()
 	defer stop()

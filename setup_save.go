@@ -80,8 +80,10 @@ func runLogout(p *proc, args []string) error {
 	}
 	if len(words) == 1 {
 		cfg.choose(words[0])
-	} else {
-		cfg = pinnedConfig(p, cfg)
+	} else if !all {
+		if cfg, err = pinnedConfig(p, cfg); err != nil {
+			return err
+		}
 	}
 	target, err := cfg.target()
 	if err != nil {

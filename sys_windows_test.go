@@ -72,3 +72,10 @@ func TestReadWaitsForAFileThatIsNotShared(t *testing.T) {
 		wantOnlyFile(t, heldFile(t, 0, time.Second), "old")
 	})
 }
+
+func TestEditDoesNotTakeABusyFileForDeleted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := editFile{path: heldFile(t, 0, time.Second)}
+		wantEqual(t, f.store(false, "") != nil, true)
+	})
+}

@@ -5,10 +5,12 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -161,8 +163,10 @@ func (s *shift) commit(finished bool) (objection string) {
 	unmerged, _ := s.git.list("diff", "--name-only", "-z", "--diff-filter=U")
 	s.conflicts = appendMissing(s.conflicts, unmerged...)
 	marked := slices.DeleteFunc(slices.Clone(s.conflicts), func(name string) bool {
-		data, _ := readFile(filepath.Join(s.git.dir, name), maxMessage)
-		return !strings.Contains("\n"+string(data), "\n<<<<<<< HEAD")
+		// Git has held it whole, to merge it. If it cannot be read, git add fails below.
+		data, _ := readFile(filepath.Join(s.git.dir, name), math.MaxInt64)
+		marker := []byte("\n<<<<<<< HEAD")
+		return !bytes.HasPrefix(data, marker[1:]) && !bytes.Contains(data, marker)
 	})
 	if len(marked) > 0 || !finished && len(unmerged) > 0 {
 		return "[Conflict markers are left in " + someOf(marked) + ". Resolve them.]"

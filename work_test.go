@@ -204,6 +204,7 @@ func TestWorkGivesObstaclesBack(t *testing.T) {
 		"no scratch files":       {"touch made scratch", "rm scratch"},
 		"Landing failed":         {"touch made; cd ../../..; touch needs-more; git add needs-more; git commit -qm moved", "touch more"},
 		"markers are left in RE": {"touch made; echo a > README; cd ../../..; echo b > README; git commit -qam moved", "echo ab > README"},
+		"left in README":         {"touch made; echo a > README; cd ../../..; head -c 34000000 /dev/zero | tr '\\0' b > README; git commit -qam 'over 32 MiB'", "echo ab > README"},
 	} {
 		t.Run(obstacle, func(t *testing.T) {
 			w := newWorkWorld(t, 1)
