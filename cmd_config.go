@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 )
 
@@ -65,10 +66,15 @@ func pinnedConfig(p *proc, cfg *config) (*config, error) {
 	}
 	cfg = cfg.clone()
 	cfg.pinSettings(pins)
-	if t, err := readTranscript(path); err == nil {
-		if target, _ := cfg.target(); cmp.Or(t.header.Solo.Origin, target.origin()) == target.origin() {
-			cfg.pinParams(t.header.Solo.Pinned, t.header.params)
-		}
+	if info, err := os.Lstat(path); err != nil || info.Mode()&os.ModeSymlink != 0 {
+		return cfg, nil
+	}
+	t, err := readTranscript(path)
+	if err != nil {
+		return nil, err
+	}
+	if target, _ := cfg.target(); cmp.Or(t.header.Solo.Origin, target.origin()) == target.origin() {
+		cfg.pinParams(t.header.Solo.Pinned, t.header.params)
 	}
 	return cfg, nil
 }

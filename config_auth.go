@@ -5,6 +5,9 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"syscall"
 	"time"
 )
 
@@ -49,7 +52,7 @@ func readAuth(p *proc) (*authFile, error) {
 func updateAuth(ctx context.Context, p *proc, change func(*authFile) error) error {
 	lock, err := waitLock(ctx, p.configPath("auth.lock"))
 	if err != nil {
-		return err
+		return authUnsaved(err)
 	}
 	defer lock.Close()
 	auth, err := readAuth(p)
@@ -65,7 +68,15 @@ func updateAuth(ctx context.Context, p *proc, change func(*authFile) error) erro
 // save is only for one who holds updateAuth's lock.
 func (auth *authFile) save(p *proc) error {
 	data, _ := json.MarshalIndent(auth, "", "  ")
-	return writeFile(realPath(p.configPath("auth.json")), 0o600, data, []byte("\n"))
+	return authUnsaved(writeFile(realPath(p.configPath("auth.json")), 0o600, data, []byte("\n")))
+}
+
+// authUnsaved adds the next step to an error of the file system.
+func authUnsaved(err error) error {
+	if _, ok := errors.AsType[syscall.Errno](err); !ok {
+		return err
+	}
+	return withHint(fmt.Errorf("cannot save auth.json: %v", err), "see that its folder can be written and has room, and try again")
 }
 
 // knownKeys returns every key that solo could use, for masking.

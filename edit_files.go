@@ -95,7 +95,7 @@ func (f *editFile) store(exist bool, data string) error {
 	case !exist && (statErr != nil || info.IsDir()), exist && err == nil && string(now) == data:
 		return nil
 	case !exist:
-		return os.Remove(f.path)
+		return os.Remove(realPath(f.path)) // it may have been made through a dangling symlink
 	}
 	if err := os.MkdirAll(filepath.Dir(f.path), 0o777); err != nil {
 		return err

@@ -53,9 +53,9 @@ func pathIn(file, prefix string) string {
 // exclude keeps files out of git without editing a tracked file.
 func (r *repo) exclude(pattern string) error {
 	path := filepath.Join(r.common, "info", "exclude")
-	old, _ := readText(path)
-	if slices.Contains(strings.Split(string(old), "\n"), pattern) {
-		return nil
+	old, err := os.ReadFile(path)
+	if err != nil && exists(path) || slices.Contains(strings.Split(strings.ReplaceAll(string(old), "\r\n", "\n"), "\n"), pattern) {
+		return err
 	}
 	f, err := openFile(path, os.O_WRONLY|os.O_APPEND, 0o644)
 	if err != nil {

@@ -6,6 +6,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -105,7 +106,10 @@ func (a *agent) repin(change func(*config) error) error {
 		a.sess.header, a.sess.pins = header, pins
 		return err
 	}
-	a.sess.save()
+	// A script must not go on as if the next run would reach the new server.
+	if err := a.sess.save(); err != nil && !maps.Equal(pins, a.sess.pins) {
+		return withHint(fmt.Errorf("the change holds only until solo exits: %w", err), "to keep it, give it as a flag or variable")
+	}
 	return nil
 }
 

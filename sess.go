@@ -40,7 +40,8 @@ type session struct {
 	file     fs.FileInfo // as we left it; nil if it has to be written whole
 	written  []byte      // the header in it
 	owed     bool        // an archive of it
-	warned   bool
+	failing  bool        // the last save did not write it
+	warned   string      // what could not be saved
 	excluded bool
 }
 
@@ -146,10 +147,10 @@ func (s *session) append(m *message) error {
 	return err
 }
 
-// save writes the whole file, and warns the first time that it cannot.
-func (s *session) save() {
+// save writes the whole file and the pins, and warns the first time that it cannot.
+func (s *session) save() error {
 	if s.path == "" {
-		return
+		return nil
 	}
 	s.file, s.written = nil, s.header.encode()
 	err := s.settle()
@@ -158,13 +159,17 @@ func (s *session) save() {
 	}
 	if err == nil {
 		s.file, err = statOpen(s.path)
-		err = cmp.Or(err, s.store.savePins(s.path, s.pins))
 		s.keepOutOfGit()
 	}
-	if err != nil && !s.warned {
-		s.warned = true
-		s.notify.notice("cannot save the session, so it goes on in memory: %v", err)
+	what := "the session, so it goes on in memory"
+	if s.failing = err != nil; !s.failing {
+		what, err = "the session's pins", s.store.savePins(s.path, s.pins)
 	}
+	if err != nil && s.warned != what {
+		s.warned = what
+		s.notify.notice("cannot save %s: %v", what, err)
+	}
+	return err
 }
 
 // statOpen is Lstat with the file's identity taken now; Windows puts that off.
@@ -188,7 +193,7 @@ func (s *session) writeTo(path string) error {
 		return fmt.Errorf("it is over the limit of %s; use /compact or /clear", byteSize(maxSessionFile))
 	}
 	patience := busyPatience
-	if s.warned { // or every message would wait again
+	if s.failing { // or every message would wait again
 		patience = 0
 	}
 	return writeFileWithin(patience, path, 0o600, append(chunks, []byte(sessionClosing))...)
@@ -204,7 +209,9 @@ func (s *session) archive() (string, error) {
 	if err := s.writeTo(path); err != nil {
 		return "", fmt.Errorf("cannot archive the conversation: %w", err)
 	}
-	s.store.savePins(path, s.pins)
+	if err := s.store.savePins(path, s.pins); err != nil {
+		s.notify.notice("the archive is without its pins: %v", err)
+	}
 	return path, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,16 +26,18 @@ const (
 
 // A sessionStore holds the sessions of one working directory.
 type sessionStore struct {
-	root  string   // where this process writes
-	roots []string // everywhere that sessions may be
-	dir   string
+	root    string   // where this process writes
+	pinRoot string   // the same, but it stays if the home cannot be written
+	roots   []string // everywhere that sessions may be
+	dir     string
 }
 
 func newSessionStore(p *proc, cfg *config) sessionStore {
 	scratch := cfg.ownScratch(p)
-	s := sessionStore{cmp.Or(p.statePath(), scratch), slices.Compact([]string{cmp.Or(p.statePath(), scratch), scratch}), p.dir}
+	home := cmp.Or(p.statePath(), scratch)
+	s := sessionStore{home, home, slices.Compact([]string{home, scratch}), p.dir}
 	if cfg.caller.Depth > 0 {
-		s.root, s.dir = scratch, cfg.caller.Dir
+		s.root, s.pinRoot, s.dir = scratch, scratch, cfg.caller.Dir
 	}
 	return s
 }
@@ -55,31 +58,41 @@ func isStored(path string) bool {
 
 // sidePath names a file that belongs to the session at path. The last part of
 // path is not resolved, as a symlink there is not followed.
-func (s sessionStore) sidePath(folder, path string) string {
-	return filepath.Join(s.root, folder, digest(realPath(filepath.Dir(path)), filepath.Base(path)))
+func sidePath(root, folder, path string) string {
+	return filepath.Join(root, folder, digest(realPath(filepath.Dir(path)), filepath.Base(path)))
 }
 
-func (s sessionStore) lock(path string) (*os.File, error) { return tryLock(s.sidePath("locks", path)) }
+func (s sessionStore) lock(path string) (*os.File, error) {
+	return tryLock(sidePath(s.root, "locks", path))
+}
+
+func (s sessionStore) pinsPath(path string) string { return sidePath(s.pinRoot, "pins", path) }
 
 // pins returns the settings, by name, that slash commands chose for a session.
 // To take unread ones for none would change the endpoint and then erase them.
-func (s sessionStore) pins(path string) (pins map[string]string, _ error) {
-	file := s.sidePath("pins", path)
-	data, err := readFile(file, maxTextFile)
-	if err != nil && exists(file) && exists(path) {
-		return nil, withHint(fmt.Errorf("cannot read this session's settings: %w", err), "make that file readable, or remove it to drop them")
+func (s sessionStore) pins(path string) (map[string]string, error) {
+	file, pins := s.pinsPath(path), map[string]string{}
+	if !mayExist(file) || !exists(path) {
+		return pins, nil
 	}
-	if json.Unmarshal(data, &pins) != nil || pins == nil || !exists(path) {
-		return map[string]string{}, nil
+	data, err := readText(file)
+	if err == nil && (json.Unmarshal(data, &pins) != nil || pins == nil) {
+		err = fmt.Errorf("%s is damaged", file)
+	}
+	if err != nil {
+		return nil, withHint(fmt.Errorf("cannot read this session's settings: %w", err), "mend that file or its permissions, or remove it to drop them")
 	}
 	return pins, nil
 }
 
 func (s sessionStore) savePins(path string, pins map[string]string) error {
 	if len(pins) == 0 {
-		return removeFile(s.sidePath("pins", path))
+		return removeFile(s.pinsPath(path))
 	}
-	return writeFile(s.sidePath("pins", path), 0o600, toJSON(pins))
+	if old, _ := s.pins(path); maps.Equal(old, pins) {
+		return nil
+	}
+	return writeFile(s.pinsPath(path), 0o600, toJSON(pins))
 }
 
 // A storedSession is a session file that has not been read.
@@ -138,7 +151,7 @@ func (s sessionStore) sweep(idle time.Duration) {
 			entries, _ := os.ReadDir(dir)
 			for _, entry := range entries {
 				if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > idle {
-					sessionStore{root: root}.remove(filepath.Join(dir, entry.Name()))
+					sessionStore{root: root, pinRoot: root}.remove(filepath.Join(dir, entry.Name()))
 				}
 			}
 		}

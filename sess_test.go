@@ -51,13 +51,43 @@ func TestSessionWithUnreadablePinsIsRefused(t *testing.T) {
 	w.ok("/endpoint", "http://127.0.0.1:1/v1")
 	files, _ := filepath.Glob(w.path("~/pins/*"))
 	wantEqual(t, len(files), 1)
+	refused := func() {
+		for _, args := range []string{"go", "/model other", "undo", "config", "models", "doctor", "logout"} {
+			wantContains(t, w.solo(args).String(), "exit 1", "cannot read this session's settings", "remove it to drop them")
+		}
+		w.ok("logout", "--all")
+		wantEqual(t, exists(files[0]), true)
+	}
+	pins := w.read(files[0])
+	w.write(files[0], bom+pins+"\r\n")
+	wantContains(t, w.ok("/endpoint").stdout, "127.0.0.1:1/")
+	w.write(files[0], pins[:len(pins)-2])
+	refused()
 	w.check(os.Remove(files[0]))
 	w.check(os.Mkdir(files[0], 0o700)) // not even root can read that
-	for _, args := range []string{"go", "/model other", "undo", "config", "models", "doctor", "logout"} {
-		wantContains(t, w.solo(args).String(), "exit 1", "cannot read this session's settings", "remove it to drop them")
+	refused()
+}
+
+func TestSessionThatATaskRefusesIsReported(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.serve()
+	w.write(sessionName, `{"solo": {"format": 99}, "messages": []}`)
+	for _, args := range []string{"go", "config", "doctor"} {
+		wantContains(t, w.solo(args).String(), "format 99", "upgrade solo")
 	}
-	w.ok("logout", "--all")
-	wantEqual(t, exists(files[0]), true)
+}
+
+func TestSessionIsExcludedWithoutSpoilingOtherPatterns(t *testing.T) {
+	t.Parallel()
+	for _, old := range []string{"\x00\nsecret.env", strings.Repeat("#\n", maxTextFile) + "secret.env", "a\r\nsecret.env"} {
+		w := newWorld(t)
+		w.write("info/exclude", old)
+		for range 2 {
+			w.check((&repo{common: w.dir}).exclude(sessionName))
+		}
+		wantEqual(t, strings.TrimPrefix(w.read("info/exclude"), old), "\n"+sessionName+"\n")
+	}
 }
 
 func TestSessionFromSoloC(t *testing.T) {
@@ -209,7 +239,7 @@ func TestSessionPinsSampleOpens(t *testing.T) {
 	data, err := os.ReadFile("testdata/formats/pins-1.json")
 	w.check(err)
 	w.write(sessionName, "")
-	w.write(newSessionStore(w.proc(), newConfig()).sidePath("pins", w.path(sessionName)), string(data))
+	w.write(newSessionStore(w.proc(), newConfig()).pinsPath(w.path(sessionName)), string(data))
 	wantContains(t, w.pipe("/endpoint\n/timeout\n").stdout, "endpoint: https://llm.example.com/v1\ntimeout: 30 s")
 }
 

@@ -89,15 +89,19 @@ func runLogout(p *proc, args []string) error {
 	if err != nil {
 		return err
 	}
-	return updateAuth(context.Background(), p, func(auth *authFile) error {
+	forgotten, where := 0, target.origin()
+	err = updateAuth(context.Background(), p, func(auth *authFile) error {
 		before := len(auth.Keys) + len(auth.SignIns)
 		delete(auth.Keys, target.origin())
 		delete(auth.SignIns, target.origin())
-		where := target.origin()
 		if all {
 			auth.Keys, auth.SignIns, where = nil, nil, "every provider"
 		}
-		fmt.Fprintf(p.stdout, "forgot %s for %s\n", count(before-len(auth.Keys)-len(auth.SignIns), "credential"), plain(where))
+		forgotten = before - len(auth.Keys) - len(auth.SignIns)
 		return nil
 	})
+	if err == nil {
+		fmt.Fprintf(p.stdout, "forgot %s for %s\n", count(forgotten, "credential"), plain(where))
+	}
+	return err
 }

@@ -239,6 +239,6 @@ func TestRefreshTokenIsNotSpentOnAFullDisk(t *testing.T) {
 	s.set(func() { s.revoked = s.serial })
 	full := exec.Command("sh", "-c", `ulimit -f 0; exec "$0" --no-session hi`, soloBinary())
 	full.Dir, full.Env = w.dir, w.env
-	wantContains(t, w.start(full)().String(), "exit 1", "let auth.json be written")
+	wantContains(t, w.start(full)().String(), "exit 1", "its folder can be written")
 	wantEqual(t, w.ok("hi").stdout, "OK\n")
 }

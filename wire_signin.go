@@ -167,29 +167,27 @@ func (k *keyring) signedIn(ctx context.Context, s signIn) (credential, error) {
 	origin := k.c.origin()
 	usable := func() bool { return s.Refresh == "" || s.Token != k.stale && time.Until(s.Expires) > renewBefore }
 	if !usable() {
-		var unsaved error
-		err := updateAuth(ctx, k.c.p, func(auth *authFile) (err error) {
+		refused := func(err error) error {
+			return withHint(fmt.Errorf("cannot renew the sign-in: %v", err), `run "solo login chatgpt"`)
+		}
+		err := updateAuth(ctx, k.c.p, func(auth *authFile) error {
 			if s = auth.SignIns[origin]; s.Token == "" {
-				return errors.New("you have signed out")
+				return refused(errors.New("you have signed out"))
 			}
 			if usable() {
 				return nil
 			}
-			if unsaved = auth.save(k.c.p); unsaved != nil {
-				return unsaved
+			if err := auth.save(k.c.p); err != nil {
+				return err
 			}
-			_, err = k.c.grant(context.WithoutCancel(ctx), &s, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.Refresh}})
-			auth.SignIns[origin] = s
+			_, err := k.c.grant(context.WithoutCancel(ctx), &s, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.Refresh}})
+			if auth.SignIns[origin] = s; err != nil && !transient(err) {
+				return refused(err)
+			}
 			return err
 		})
-		if unsaved != nil {
-			return credential{}, withHint(fmt.Errorf("cannot renew the sign-in: %v", unsaved), "let auth.json be written, and try again")
-		}
-		if transient(err) {
-			return credential{}, err
-		}
 		if err != nil {
-			return credential{}, withHint(fmt.Errorf("cannot renew the sign-in: %v", err), `run "solo login chatgpt"`)
+			return credential{}, err
 		}
 		k.auth.SignIns[origin] = s
 		k.conceal(s.Token, s.Refresh)
