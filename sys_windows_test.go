@@ -58,7 +58,7 @@ func TestRemoveWaitsForAReader(t *testing.T) {
 func TestBusyFilesThatAreNotWaitedFor(t *testing.T) {
 	for _, write := range []func(path string) error{
 		func(path string) error { return writeDerived(filepath.Dir(path), filepath.Base(path)) },
-		(&session{warned: true}).writeTo,
+		(&session{failing: true}).writeTo,
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			path := heldFile(t, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE, time.Millisecond)
