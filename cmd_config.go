@@ -45,36 +45,42 @@ func runConfig(p *proc, args []string) error {
 	return err
 }
 
+// pinnedClient returns the client that a task would use, or why it would not start.
 func pinnedClient(p *proc, cfg *config) (*client, error) {
-	cfg, err := pinnedConfig(p, cfg)
+	cfg, path, err := pinnedConfig(p, cfg)
 	if err != nil {
 		return nil, err
 	}
-	return newClient(p, cfg)
-}
-
-// pinnedConfig returns cfg with the pins of the session that a task would resume.
-func pinnedConfig(p *proc, cfg *config) (*config, error) {
-	store := newSessionStore(p, cfg)
-	path, err := store.find(p, cmp.Or(cfg.session, "live"))
-	if err != nil || cfg.noSession || cfg.caller.Depth > 0 {
-		return cfg, nil
-	}
-	pins, err := store.pins(path)
-	if err != nil {
-		return nil, err
-	}
-	cfg = cfg.clone()
-	cfg.pinSettings(pins)
 	if info, err := os.Lstat(path); err != nil || info.Mode()&os.ModeSymlink != 0 {
-		return cfg, nil
+		return newClient(p, cfg)
 	}
 	t, err := readTranscript(path)
 	if err != nil {
 		return nil, err
 	}
-	if target, _ := cfg.target(); cmp.Or(t.header.Solo.Origin, target.origin()) == target.origin() {
+	target, err := cfg.target()
+	if err == nil {
+		err = newSessionStore(p, cfg).mayMove(cfg, t.header.Solo.Origin, target.origin())
+	}
+	if err != nil {
+		return nil, err
+	}
+	if cmp.Or(t.header.Solo.Origin, target.origin()) == target.origin() {
 		cfg.pinParams(t.header.Solo.Pinned, t.header.params)
 	}
-	return cfg, nil
+	return newClient(p, cfg)
+}
+
+// pinnedConfig returns cfg with the pinned server and time limit of the session
+// that a task would resume, and that session's path. It does not read the session.
+func pinnedConfig(p *proc, cfg *config) (_ *config, path string, _ error) {
+	store := newSessionStore(p, cfg)
+	path, err := store.find(p, cmp.Or(cfg.session, "live"))
+	if err != nil || cfg.noSession || cfg.caller.Depth > 0 {
+		return cfg, "", nil
+	}
+	pins, err := store.pins(path)
+	cfg = cfg.clone()
+	cfg.pinSettings(pins)
+	return cfg, path, err
 }

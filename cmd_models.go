@@ -21,7 +21,11 @@ func runModels(p *proc, args []string) error {
 }
 
 func printModels(p *proc, cfg *config, filter string) error {
-	c, err := pinnedClient(p, cfg)
+	cfg, _, err := pinnedConfig(p, cfg)
+	if err != nil {
+		return err
+	}
+	c, err := newClient(p, cfg)
 	if err != nil {
 		return err
 	}

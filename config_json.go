@@ -24,6 +24,9 @@ type jsonFile struct {
 // holds an empty one.
 func readJSONFile(path string) (*jsonFile, error) {
 	text, err := readText(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, withHint(usageError("%v", err), "make it and its folders readable; SOLO_HOME moves solo's own files")
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, usageError("%v", err)
 	}

@@ -10,10 +10,15 @@ func (c *config) pin(name, text string) error {
 	return c.apply(s, fromPin, text)
 }
 
+// overridesServer reports whether this run's choice of server beats any pin.
+func (c *config) overridesServer() bool {
+	return c.beatsPin(max(c.from["provider"], c.from["endpoint"]))
+}
+
 // pinSettings applies the settings that were pinned in an earlier run. A server
 // that this run overrides is forgotten, as the conversation moves with it.
 func (c *config) pinSettings(pins map[string]string) {
-	if c.beatsPin(max(c.from["provider"], c.from["endpoint"])) {
+	if c.overridesServer() {
 		given, _, _ := cleanEndpoint(c.endpoint)
 		if pinned, _, _ := cleanEndpoint(pins["endpoint"]); given != pinned || c.provider != pins["provider"] {
 			delete(pins, "provider")

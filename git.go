@@ -54,7 +54,7 @@ func pathIn(file, prefix string) string {
 func (r *repo) exclude(pattern string) error {
 	path := filepath.Join(r.common, "info", "exclude")
 	old, err := os.ReadFile(path)
-	if err != nil && exists(path) || slices.Contains(strings.Split(strings.ReplaceAll(string(old), "\r\n", "\n"), "\n"), pattern) {
+	if err != nil && !os.IsNotExist(err) || slices.Contains(strings.Split(strings.ReplaceAll(string(old), "\r\n", "\n"), "\n"), pattern) {
 		return err
 	}
 	f, err := openFile(path, os.O_WRONLY|os.O_APPEND, 0o644)

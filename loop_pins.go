@@ -6,7 +6,7 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -30,6 +30,9 @@ func (a *agent) adopt(sess *session) error {
 	cfg.pinSettings(sess.pins)
 	target, err := cfg.target()
 	if err != nil {
+		return err
+	}
+	if err := sess.store.mayMove(cfg, sess.header.Solo.Origin, target.origin()); err != nil {
 		return err
 	}
 	switch was := sess.header.Solo.Origin; {
@@ -107,8 +110,8 @@ func (a *agent) repin(change func(*config) error) error {
 		return err
 	}
 	// A script must not go on as if the next run would reach the new server.
-	if err := a.sess.save(); err != nil && !maps.Equal(pins, a.sess.pins) {
-		return withHint(fmt.Errorf("the change holds only until solo exits: %w", err), "to keep it, give it as a flag or variable")
+	if a.sess.save() != nil && !maps.Equal(pins, a.sess.pins) {
+		return withHint(errors.New("the change is not saved, so it holds only until solo exits"), "to keep it, give it as a flag or variable")
 	}
 	return nil
 }
@@ -129,7 +132,10 @@ func (a *agent) pinTimeout(text string) error {
 			return nil
 		}
 		a.sess.pins["timeout"] = text
-		return cfg.pin("timeout", text)
+		if err := cfg.pin("timeout", text); err != nil {
+			return usageError("/timeout: %v", err)
+		}
+		return nil
 	})
 }
 

@@ -114,7 +114,7 @@ func (r *repl) storeKey(ctx context.Context, key string) error {
 func (r *repl) timeout(_ context.Context, text string) error {
 	if text != "" {
 		if err := r.pinTimeout(text); err != nil {
-			return usageError("/timeout: %v", err)
+			return err
 		}
 	}
 	if r.cfg.timeout < time.Second {

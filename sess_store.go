@@ -7,6 +7,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -72,7 +73,7 @@ func (s sessionStore) pinsPath(path string) string { return sidePath(s.pinRoot, 
 // To take unread ones for none would change the endpoint and then erase them.
 func (s sessionStore) pins(path string) (map[string]string, error) {
 	file, pins := s.pinsPath(path), map[string]string{}
-	if !mayExist(file) || !exists(path) {
+	if !exists(file) || !exists(path) {
 		return pins, nil
 	}
 	data, err := readText(file)
@@ -93,6 +94,21 @@ func (s sessionStore) savePins(path string, pins map[string]string) error {
 		return nil
 	}
 	return writeFile(s.pinsPath(path), 0o600, toJSON(pins))
+}
+
+// mayMove refuses to let a conversation drift from one server to another where
+// pins cannot be written: there a pin may be missing, or may have outlived its session.
+func (s sessionStore) mayMove(cfg *config, from, to string) error {
+	if from == "" || from == to || cfg.overridesServer() {
+		return nil
+	}
+	trial := filepath.Join(s.pinRoot, "pins", randomID(8)+".tmp")
+	if err := writeFile(trial, 0o600); err != nil {
+		return withHint(fmt.Errorf("the conversation here was with %s and would now go to %s, and its pins cannot be kept in %s: %w", from, to, filepath.Dir(trial), cmp.Or(errors.Unwrap(err), err)),
+			"choose the server with --endpoint or --provider, or make that folder writable")
+	}
+	os.Remove(trial)
+	return nil
 }
 
 // A storedSession is a session file that has not been read.

@@ -76,6 +76,8 @@ func TestSessionThatATaskRefusesIsReported(t *testing.T) {
 	for _, args := range []string{"go", "config", "doctor"} {
 		wantContains(t, w.solo(args).String(), "format 99", "upgrade solo")
 	}
+	w.ok("logout")
+	wantEqual(t, containsAny(w.solo("models").stderr, "format 99"), false)
 }
 
 func TestSessionIsExcludedWithoutSpoilingOtherPatterns(t *testing.T) {
@@ -88,6 +90,17 @@ func TestSessionIsExcludedWithoutSpoilingOtherPatterns(t *testing.T) {
 		}
 		wantEqual(t, strings.TrimPrefix(w.read("info/exclude"), old), "\n"+sessionName+"\n")
 	}
+}
+
+func TestSessionIsExcludedThroughADanglingSymlink(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.check(os.Mkdir(w.path("info"), 0o700))
+	if os.Symlink(w.path("shared"), w.path("info/exclude")) != nil || !exists(w.path("info/exclude")) {
+		t.Skip("no symlinks here")
+	}
+	w.check((&repo{common: w.dir}).exclude(sessionName))
+	wantEqual(t, w.read("shared"), sessionName+"\n")
 }
 
 func TestSessionFromSoloC(t *testing.T) {

@@ -19,7 +19,7 @@ func offerSetup(p *proc, cfg *config) (bool, error) {
 	if !isTerminal(p.stdin) || !isTerminal(p.stderr) || !cfg.usesDefault() || cfg.model != "" || cfg.apiKey != "" || marker == "" || exists(marker) {
 		return false, nil
 	}
-	if pinned, err := pinnedConfig(p, cfg); err != nil || !pinned.usesDefault() || writeFile(marker, 0o600) != nil {
+	if pinned, _, err := pinnedConfig(p, cfg); err != nil || !pinned.usesDefault() || writeFile(marker, 0o600) != nil {
 		return false, err
 	}
 	ctx, stop := untilStopped()

@@ -81,7 +81,7 @@ func runLogout(p *proc, args []string) error {
 	if len(words) == 1 {
 		cfg.choose(words[0])
 	} else if !all {
-		if cfg, err = pinnedConfig(p, cfg); err != nil {
+		if cfg, _, err = pinnedConfig(p, cfg); err != nil {
 			return err
 		}
 	}

@@ -93,7 +93,7 @@ func writeFileWithin(patience time.Duration, path string, perm fs.FileMode, chun
 // removeFile removes path, if it is there.
 func removeFile(path string) error {
 	return whenFree(busyPatience, func() error {
-		if !mayExist(path) {
+		if !exists(path) {
 			return nil
 		}
 		return os.Remove(path)
@@ -131,12 +131,6 @@ func within(dir, path string) bool {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
-}
-
-// mayExist is exists, or that path's folder is there and cannot be entered.
-func mayExist(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil || errors.Is(err, fs.ErrPermission) && exists(filepath.Dir(path))
 }
 
 // removeOld deletes the entries of dir that have been idle for longer than age.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -43,28 +44,62 @@ func TestPinsHoldWhateverTheModesOfTheHome(t *testing.T) {
 		w.serve(says("from the other"))
 		return w
 	}
-	t.Run("read-only", func(t *testing.T) {
-		w := pinned(t)
+	readOnly := func(w *world) {
 		w.chmod("~/*/*", 0o400)
 		w.chmod("~/*", 0o500)
 		w.chmod("~/", 0o500)
+	}
+	stops := func(w *world, args ...string) {
+		w.t.Helper()
+		wantContains(w.t, w.asUser(args...).String(), "exit 1", "would now go to", "permission denied", "--endpoint")
+	}
+	t.Run("read-only", func(t *testing.T) {
+		w := pinned(t)
+		readOnly(w)
 		r := w.asUser("go")
 		wantEqual(t, r.stdout, "from the pinned server\n")
 		wantEqual(t, containsAny(r.stderr, "cannot save"), false)
 	})
+	t.Run("a fork cannot take its pins along", func(t *testing.T) {
+		w := pinned(t)
+		readOnly(w)
+		wantEqual(t, w.asUser("--fork", "go").stdout, "from the pinned server\n")
+		stops(w, "--continue", "go")
+	})
+	t.Run("a deleted session's pin cannot be removed", func(t *testing.T) {
+		w := pinned(t)
+		w.check(os.Remove(w.path(sessionName)))
+		readOnly(w)
+		wantEqual(t, w.asUser("go").stdout, "from the other\n")
+		stops(w, "go")
+	})
 	t.Run("the pins' folder cannot be entered", func(t *testing.T) {
 		w := pinned(t)
 		w.chmod("~/pins", 0)
-		wantContains(t, w.asUser("go").String(), "exit 1", "cannot read this session's settings")
+		for _, args := range []string{"go", "config", "doctor"} {
+			stops(w, args)
+		}
+		other := environ(w.env).get("SOLO_ENDPOINT")
+		wantEqual(t, w.asUser("--endpoint", other, "go").stdout, "from the other\n")
+		r := w.asUser("/endpoint") // it stays where it is, so there is no doubt
+		wantEqual(t, r.stdout+r.stderr, "endpoint: "+other+"\n")
+	})
+	t.Run("the home cannot be entered", func(t *testing.T) {
+		w := pinned(t)
+		w.chmod("~/", 0)
+		stops(w, "go")
+		wantContains(t, w.asUser("--no-session", "go").String(), "exit 2", "permission denied", "SOLO_HOME")
 	})
 	t.Run("a pin cannot be changed", func(t *testing.T) {
 		w := pinned(t)
 		w.chmod("~/pins", 0o500)
-		for _, value := range []string{"http://127.0.0.1:1/v1", "null"} {
-			wantContains(t, w.asUser("/endpoint", value).String(), "exit 1", "only until solo exits", "permission denied")
-		}
+		r := w.asUser("/timeout", "30")
+		wantContains(t, r.String(), "exit 1", "only until solo exits", "give it as a flag")
+		wantEqual(t, strings.Count(r.stderr, "permission denied"), 1)
 		wantEqual(t, w.asUser("go").stdout, "from the pinned server\n")
 		wantContains(t, w.asUser("--new", "/endpoint").String(), "exit 0", "the archive is without its pins")
+		wantContains(t, w.asUser("/endpoint", "null").String(), "exit 1", "only until solo exits")
+		stops(w, "go")
 	})
 }
 
