@@ -16,16 +16,16 @@ type subcommand struct {
 	more  string // further paragraphs, for its own --help
 	run   func(p *proc, args []string) error
 	verbs []string  // the words that may come next, for completion
-	flags []setting // its own flags, for help and completion
+	flags []setting // for help and completion; see ownFlags
 
 	settings bool // it takes solo's own flags too
-	selfHelp bool // run answers --help and words its own usage errors
+	ledger   bool // it is the ledger's: run answers --help and words its own usage errors
 }
 
 // call runs the subcommand. Words that it cannot take may have been meant as a
 // task, so the error says how to send one.
 func (s subcommand) call(p *proc, args []string) error {
-	if s.selfHelp {
+	if s.ledger {
 		return s.run(p, args)
 	}
 	flags := args[:slices.Index(append(slices.Clip(args), "--"), "--")]

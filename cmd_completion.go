@@ -137,13 +137,14 @@ func completionsOf(p *proc, subs []subcommand, earlier []string, current string)
 
 // allFlags returns the flags that s takes, given solo's own.
 func (s subcommand) allFlags(settings []setting) []setting {
+	own := s.ownFlags()
 	if s.settings {
-		return slices.Concat(s.flags, settings)
+		return slices.Concat(own, settings)
 	}
-	if _, listed := findFlag(s.flags, "help"); listed {
-		return s.flags
+	if _, listed := findFlag(own, "help"); listed {
+		return own
 	}
-	return append(slices.Clip(s.flags), setting{name: "help", help: "print the help"})
+	return append(slices.Clip(own), setting{name: "help", help: "print the help"})
 }
 
 // flagWantingValue returns the flag that ends args, if its value is still to come.

@@ -71,7 +71,7 @@ func TestCompletionAndManFollowTheTables(t *testing.T) {
 		for _, verb := range sub.verbs {
 			offers(verb, sub.name)
 		}
-		for _, s := range sub.flags {
+		for _, s := range sub.ownFlags() {
 			offers("--"+s.name, sub.name)
 		}
 	}

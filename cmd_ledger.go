@@ -18,24 +18,34 @@ func ledgerSubcommands() []subcommand {
 		"audit":       "read the ledger's history",
 	}
 	var subs []subcommand
-	table := ledgerFlags()
 	for _, cmd := range ledgerCommands() {
 		name, verb, _ := strings.Cut(cmd.name, " ")
 		if len(subs) == 0 || subs[len(subs)-1].name != name {
 			run := func(p *proc, args []string) error { return runLedger(p, name, args) }
-			subs = append(subs, subcommand{name: name, args: cmd.word, help: cmp.Or(about[name], cmd.help), run: run, selfHelp: true})
+			subs = append(subs, subcommand{name: name, args: cmd.word, help: cmp.Or(about[name], cmd.help), run: run, ledger: true})
 		}
-		sub := &subs[len(subs)-1]
-		if verb != "" {
+		if sub := &subs[len(subs)-1]; verb != "" {
 			sub.verbs, sub.args = append(sub.verbs, verb), "COMMAND"
-		}
-		for _, flag := range cmd.settings(table) {
-			if _, listed := findFlag(sub.flags, flag.name); !listed {
-				sub.flags = append(sub.flags, flag)
-			}
 		}
 	}
 	return subs
+}
+
+// ownFlags returns the flags that are particular to s. The ledger's are gathered
+// only here, as doing it for the whole table would slow every subcommand.
+func (s subcommand) ownFlags() (flags []setting) {
+	if !s.ledger {
+		return s.flags
+	}
+	table := ledgerFlags()
+	for _, cmd := range ledgerFamily(s.name) {
+		for _, flag := range cmd.settings(table) {
+			if _, listed := findFlag(flags, flag.name); !listed {
+				flags = append(flags, flag)
+			}
+		}
+	}
+	return flags
 }
 
 // ledgerWordFirst turns "--json task list" into "task --json list". The ledger's

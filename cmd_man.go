@@ -89,7 +89,7 @@ func (m *manPage) item(term, text string) {
 
 func (m *manPage) subcommand(sub subcommand) {
 	m.item(strings.TrimSpace("solo "+sub.name+" "+sub.args), sub.help)
-	if sub.selfHelp && len(sub.verbs) > 0 {
+	if sub.ledger && len(sub.verbs) > 0 {
 		m.ledgerVerbs(sub.name)
 	} else if len(sub.verbs) > 0 && !strings.Contains(sub.args, sub.verbs[len(sub.verbs)-1]) {
 		fmt.Fprintf(m, "(%s)\n", roff(strings.Join(sub.verbs, ", ")))
@@ -97,9 +97,9 @@ func (m *manPage) subcommand(sub subcommand) {
 	if sub.more != "" {
 		fmt.Fprintf(m, ".IP\n.nf\n%s\n.fi\n", roff(strings.TrimSpace(sub.more)))
 	}
-	if len(sub.flags) > 0 {
+	if flags := sub.ownFlags(); len(flags) > 0 {
 		m.WriteString(".RS\n")
-		for _, s := range sub.flags {
+		for _, s := range flags {
 			if s.name != "help" {
 				m.item(s.flagForm(), s.describe())
 			}

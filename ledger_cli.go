@@ -55,6 +55,11 @@ func ledgerCommands() []ledgerCommand {
 	}
 }
 
+// ledgerFamily returns the commands that begin with word.
+func ledgerFamily(word string) []ledgerCommand {
+	return slices.DeleteFunc(ledgerCommands(), func(cmd ledgerCommand) bool { return !strings.HasPrefix(cmd.name+" ", word+" ") })
+}
+
 func runLedger(p *proc, word string, args []string) error {
 	c := &ledgerCall{p: p, given: map[string][]string{}}
 	result, err := c.run(word, args)
@@ -93,7 +98,7 @@ func runLedger(p *proc, word string, args []string) error {
 }
 
 func (c *ledgerCall) run(word string, args []string) (ledgerResult, error) {
-	family := slices.DeleteFunc(ledgerCommands(), func(cmd ledgerCommand) bool { return !strings.HasPrefix(cmd.name+" ", word+" ") })
+	family := ledgerFamily(word)
 	c.table = ledgerFlags()
 	words := args // the verb may come after flags, which are the same kind in every command
 	if line, err := splitArgs(c.table, args, false); err == nil {

@@ -179,7 +179,8 @@ func (q searchQuery) score(fields searchFields) (total float64) {
 // snippet quotes the text around the first word of q that it has.
 func (q searchQuery) snippet(t *taskText) string {
 	const before, length = 40, 160
-	for _, text := range []string{plain(t.Description), plain(t.Acceptance)} {
+	for _, text := range []string{t.Description, t.Acceptance} {
+		text = plain(text)
 		found, folded := -1, []byte(nil)
 		searchWords(text, func(at int, word string) bool {
 			folded = appendSearchWords(folded[:0], word)
