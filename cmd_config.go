@@ -59,8 +59,8 @@ func pinnedClient(p *proc, cfg *config) (*client, error) {
 		return nil, err
 	}
 	target, err := cfg.target()
-	if err == nil {
-		err = newSessionStore(p, cfg).mayMove(cfg, t.header.Solo.Origin, target.origin())
+	if err == nil && !cfg.newSession {
+		err = newSessionStore(p, cfg).mayMove(cfg, t.messages, t.header.Solo.Origin, target.origin())
 	}
 	if err != nil {
 		return nil, err

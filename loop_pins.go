@@ -32,7 +32,7 @@ func (a *agent) adopt(sess *session) error {
 	if err != nil {
 		return err
 	}
-	if err := sess.store.mayMove(cfg, sess.header.Solo.Origin, target.origin()); err != nil {
+	if err := sess.store.mayMove(cfg, sess.messages, sess.header.Solo.Origin, target.origin()); err != nil {
 		return err
 	}
 	switch was := sess.header.Solo.Origin; {

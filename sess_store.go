@@ -73,7 +73,7 @@ func (s sessionStore) pinsPath(path string) string { return sidePath(s.pinRoot, 
 // To take unread ones for none would change the endpoint and then erase them.
 func (s sessionStore) pins(path string) (map[string]string, error) {
 	file, pins := s.pinsPath(path), map[string]string{}
-	if !exists(file) || !exists(path) {
+	if _, err := os.Lstat(file); err != nil && !os.IsPermission(err) || !exists(path) {
 		return pins, nil
 	}
 	data, err := readText(file)
@@ -81,7 +81,7 @@ func (s sessionStore) pins(path string) (map[string]string, error) {
 		err = fmt.Errorf("%s is damaged", file)
 	}
 	if err != nil {
-		return nil, withHint(fmt.Errorf("cannot read this session's settings: %w", err), "mend that file or its permissions, or remove it to drop them")
+		return nil, withHint(fmt.Errorf("cannot read this session's settings: %w", err), "make that file and its folder readable and sound, or remove it to drop them; --no-session goes without")
 	}
 	return pins, nil
 }
@@ -98,14 +98,14 @@ func (s sessionStore) savePins(path string, pins map[string]string) error {
 
 // mayMove refuses to let a conversation drift from one server to another where
 // pins cannot be written: there a pin may be missing, or may have outlived its session.
-func (s sessionStore) mayMove(cfg *config, from, to string) error {
-	if from == "" || from == to || cfg.overridesServer() {
+func (s sessionStore) mayMove(cfg *config, messages []*message, from, to string) error {
+	if len(messages) == 0 || from == "" || from == to || cfg.overridesServer() {
 		return nil
 	}
 	trial := filepath.Join(s.pinRoot, "pins", randomID(8)+".tmp")
-	if err := writeFile(trial, 0o600); err != nil {
+	if err := writeFile(trial, 0o600, []byte("{}")); err != nil { // an empty one would fit on a full disk
 		return withHint(fmt.Errorf("the conversation here was with %s and would now go to %s, and its pins cannot be kept in %s: %w", from, to, filepath.Dir(trial), cmp.Or(errors.Unwrap(err), err)),
-			"choose the server with --endpoint or --provider, or make that folder writable")
+			"start solo with --endpoint or --provider to choose, or with --new; or make that folder writable")
 	}
 	os.Remove(trial)
 	return nil

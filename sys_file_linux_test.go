@@ -51,7 +51,7 @@ func TestPinsHoldWhateverTheModesOfTheHome(t *testing.T) {
 	}
 	stops := func(w *world, args ...string) {
 		w.t.Helper()
-		wantContains(w.t, w.asUser(args...).String(), "exit 1", "would now go to", "permission denied", "--endpoint")
+		wantContains(w.t, w.asUser(args...).String(), "exit 1", "would now go to", "permission denied", "start solo with --endpoint")
 	}
 	t.Run("read-only", func(t *testing.T) {
 		w := pinned(t)
@@ -73,21 +73,40 @@ func TestPinsHoldWhateverTheModesOfTheHome(t *testing.T) {
 		wantEqual(t, w.asUser("go").stdout, "from the other\n")
 		stops(w, "go")
 	})
-	t.Run("the pins' folder cannot be entered", func(t *testing.T) {
+	t.Run("no pin, and another server", func(t *testing.T) {
+		for _, way := range [][]string{{"--new"}, {"--endpoint"}} {
+			w := newWorld(t)
+			w.serve(says("first"))
+			w.ok("go")
+			readOnly(w)
+			w.serve(says("second"), says("third"))
+			for _, args := range []string{"go", "config", "doctor"} {
+				stops(w, args)
+			}
+			if way[0] == "--endpoint" {
+				way = append(way, environ(w.env).get("SOLO_ENDPOINT"))
+			}
+			wantContains(t, w.asUser(append([]string{"config"}, way...)...).String(), "exit 0")
+			wantEqual(t, w.asUser(append(way, "go")...).stdout, "second\n")
+			wantEqual(t, w.asUser("go").stdout, "third\n")
+		}
+	})
+	t.Run("the disk is full", func(t *testing.T) {
+		w := pinned(t)
+		w.ok("go")
+		w.check(os.RemoveAll(w.path("~/pins")))
+		full := exec.Command("sh", "-c", `ulimit -f 0; exec "$0" go`, soloBinary())
+		full.Dir, full.Env = w.dir, w.env
+		wantContains(t, w.start(full)().String(), "exit 1", "would now go to")
+	})
+	t.Run("a folder cannot be entered", func(t *testing.T) {
 		w := pinned(t)
 		w.chmod("~/pins", 0)
-		for _, args := range []string{"go", "config", "doctor"} {
-			stops(w, args)
+		for _, args := range []string{"go", "logout"} {
+			wantContains(t, w.asUser(args).String(), "exit 1", "cannot read this session's settings", "its folder", "--no-session")
 		}
-		other := environ(w.env).get("SOLO_ENDPOINT")
-		wantEqual(t, w.asUser("--endpoint", other, "go").stdout, "from the other\n")
-		r := w.asUser("/endpoint") // it stays where it is, so there is no doubt
-		wantEqual(t, r.stdout+r.stderr, "endpoint: "+other+"\n")
-	})
-	t.Run("the home cannot be entered", func(t *testing.T) {
-		w := pinned(t)
+		wantEqual(t, w.asUser("--no-session", "go").stdout, "from the other\n")
 		w.chmod("~/", 0)
-		stops(w, "go")
 		wantContains(t, w.asUser("--no-session", "go").String(), "exit 2", "permission denied", "SOLO_HOME")
 	})
 	t.Run("a pin cannot be changed", func(t *testing.T) {
@@ -97,9 +116,9 @@ func TestPinsHoldWhateverTheModesOfTheHome(t *testing.T) {
 		wantContains(t, r.String(), "exit 1", "only until solo exits", "give it as a flag")
 		wantEqual(t, strings.Count(r.stderr, "permission denied"), 1)
 		wantEqual(t, w.asUser("go").stdout, "from the pinned server\n")
-		wantContains(t, w.asUser("--new", "/endpoint").String(), "exit 0", "the archive is without its pins")
 		wantContains(t, w.asUser("/endpoint", "null").String(), "exit 1", "only until solo exits")
 		stops(w, "go")
+		wantContains(t, w.asUser("--new", "/endpoint").String(), "exit 0", "the archive is without its pins")
 	})
 }
 
