@@ -273,3 +273,27 @@ func TestALimitStopsBackgroundSubagents(t *testing.T) {
 	pid := w.pidIn("pid")
 	eventually(t, "the subagent's command has ended", func() bool { return !isRunning(pid) })
 }
+
+func TestExecInPowerShell(t *testing.T) {
+	t.Parallel()
+	needsPrograms(t, "pwsh")
+	w := newWorld(t)
+	w.quietPowerShell()
+	cases := []struct{ script, ends string }{
+		{"'日本 \"é\" $x \\\\'\n'two' # a comment", "日本 \"é\" $x \\\\\ntwo\n[exit 0]"},
+		{"'a'; exit 3", "a\n[exit 3]"},
+		{"solo --no-such-flag", "[exit 2]"},
+		{"solo --no-such-flag; 'then'", "then\n[exit 0]"},
+		{"Get-Item missing", "[exit 1]"},
+		{"no-such-program", "[exit 1]"},
+		{"if (", "[exit 1]"},
+		{"Read-Host", "[exit 1]"},
+		{"'" + strings.Repeat("x", 200<<10) + "'.Length", "204800\n[exit 0]"},
+	}
+	for _, c := range cases {
+		e := w.serve(calls(c.script), says("ok"))
+		w.ok("--no-session", "--shell", "pwsh", "go")
+		got := strings.ReplaceAll(e.request(2).results()[0], "\r\n", "\n")
+		wantEqual(t, head(c.script, 40)+": "+tail(got, len(c.ends)), head(c.script, 40)+": "+c.ends)
+	}
+}

@@ -93,8 +93,13 @@ func (w *world) pipeTo(script string, shell ...string) ran {
 
 func (w *world) powerShell(script string) ran {
 	w.write("~/script.ps1", script)
-	w.setenv("POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "NO_COLOR=1")
+	w.quietPowerShell()
 	return w.pipeTo("", "pwsh", "-NoProfile", "-NonInteractive", "-Command", "Get-Content -Raw ~/script.ps1 | Invoke-Expression")
+}
+
+// quietPowerShell keeps it off the network, and its output plain.
+func (w *world) quietPowerShell() {
+	w.setenv("POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "NO_COLOR=1")
 }
 
 // pretendMachine makes the installer see the machine that three variables describe.

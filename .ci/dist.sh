@@ -11,7 +11,7 @@ shellcheck -x scripts/*.sh .ci/run .ci/lib .ci/*.sh
 shellcheck -s sh testdata/eval/*.sh
 go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 
-# Debian has no PowerShell. Without it, its two tests are the only ones that may skip.
+# Debian has no PowerShell. Without it, its tests are the only ones that may skip.
 powershell=${XDG_CACHE_HOME:-$HOME/.cache}/solo-powershell
 PATH=$PATH:$powershell/bin
 if ! command -v pwsh >/dev/null && command -v micromamba >/dev/null; then
@@ -30,7 +30,7 @@ passes() {
 }
 
 tar -xzf dist/solo_*_linux_"$(go env GOARCH)".tar.gz -C "$tmp" solo
-passes "$tmp/solo" '^Test(Release|Install|Rescue|Completion|ManRenders)'
+passes "$tmp/solo" '^Test(Release|Install|Rescue|Completion|ManRenders|ExecInPowerShell)'
 
 echo "a clone, built with an empty cache (at $SECONDS s)"
 git clone -q "file://$PWD" "$tmp/a clone"
